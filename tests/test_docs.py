@@ -39,7 +39,7 @@ def test_every_setting_is_in_the_table():
         path.read_text() for package in OUR_PACKAGES for path in (CHECKOUT / package).rglob("*.py")
     )
     settings = set(re.findall(r"env\.\w+\(\s*\"(MEMWARDEN_\w+)\"", source))
-    table = (CHECKOUT / "docs/operations.md").read_text().partition("## Settings")[2]
+    table = (CHECKOUT / "docs/settings.md").read_text()
 
     assert settings
     assert {name for name in settings if name not in table} == set()
