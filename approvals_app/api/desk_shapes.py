@@ -6,12 +6,12 @@ from uuid import UUID
 from rest_framework import serializers
 
 from approvals_app.api.replies import ApprovalOut, DecisionOut, VerdictOut, decision_reply, text
-from approvals_app.api.shapes import OPTIONAL, PROSE, Sparse, WhyIn
+from approvals_app.api.shapes import PROSE, WhyIn
 from approvals_app.models import ApprovalVersion, Cause, Comment, CommentKind, Status, Vote
 from approvals_app.selectors.showing import masked_record
 from approvals_app.services.decisions import Handled
 from console.api import fields
-from console.api.fields import Out, Shape
+from console.api.fields import OPTIONAL, Out, Shape, Sparse
 from console.screening import mask
 
 

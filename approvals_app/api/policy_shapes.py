@@ -6,11 +6,11 @@ from rest_framework import serializers
 
 from approvals_app.api.desk_shapes import ApprovalBriefOut, Named, department_slug
 from approvals_app.api.replies import VerdictOut
-from approvals_app.api.shapes import OPTIONAL, PROSE, YEAR, Sparse, WhyIn
+from approvals_app.api.shapes import PROSE, YEAR, WhyIn
 from approvals_app.models import Policy
 from approvals_app.policy import Effect, Level
 from console.api import fields
-from console.api.fields import Out
+from console.api.fields import OPTIONAL, Out, Sparse
 from console.api.routes import Paging
 
 MOST_APPROVERS = 20

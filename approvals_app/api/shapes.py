@@ -9,23 +9,11 @@ from approvals_app.models import Basis, Decision, Ending, Outcome, SpotCheck, St
 from approvals_app.policy import Level
 from approvals_app.selectors.queue import View
 from console.api import fields
-from console.api.fields import Shape
+from console.api.fields import OPTIONAL, Shape, Sparse
 from console.api.routes import Paging
 
 YEAR = 366 * 24 * 60 * 60
-OPTIONAL: dict[str, Any] = {"required": False, "allow_null": True}
 PROSE: dict[str, Any] = {**OPTIONAL, "allow_blank": True}
-
-
-class Sparse(Shape):
-    """Null for an optional field means the same as leaving it out."""
-
-    #: The fields in which null is a value of its own.
-    nullable: tuple[str, ...] = ()
-
-    def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
-        given = {name for name, value in attrs.items() if value is not None}
-        return {name: value for name, value in attrs.items() if name in {*given, *self.nullable}}
 
 
 @extend_schema_field({"type": ["string", "integer"]})

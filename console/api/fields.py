@@ -14,6 +14,9 @@ from console.errors import Invalid
 NO_SUCH_ID = UUID(int=0)
 LARGEST_INTEGER = 2**31 - 1
 RFC_3339 = re.compile(r"\d{4}-\d\d-\d\d[Tt ]\d\d:\d\d:\d\d(\.\d+)?([Zz]|[+-]\d\d:\d\d)", re.ASCII)
+#: Options of a field that may be left out or null, and of one that may only be left out.
+OPTIONAL: dict[str, Any] = {"required": False, "allow_null": True}
+OMITTABLE: dict[str, Any] = {"required": False}
 
 
 class Shape(serializers.Serializer[Any]):
@@ -28,6 +31,17 @@ class Shape(serializers.Serializer[Any]):
                 {name: [f"Unknown field. The fields are: {known}."] for name in unknown[:20]}
             )
         return super().to_internal_value(data)
+
+
+class Sparse(Shape):
+    """Null for an optional field means the same as leaving it out."""
+
+    #: The fields in which null is a value of its own.
+    nullable: tuple[str, ...] = ()
+
+    def to_internal_value(self, data: Any) -> Any:
+        sent = super().to_internal_value(data).items()
+        return {name: value for name, value in sent if value is not None or name in self.nullable}
 
 
 class Out(serializers.Serializer[Any]):

@@ -2,12 +2,13 @@ from typing import Any
 from uuid import UUID
 
 from console.api import fields
+from console.api.fields import OMITTABLE
 from console.api.routes import PEOPLE, Call, Paging, Reply, Router
 from console.errors import Problem
 from memory_app import services
 from memory_app.api.cards import CARD, card_reply, page_reply
 from memory_app.api.replies import CardVersionOut, version_json
-from memory_app.api.shapes import OPTIONAL, CardChangesIn
+from memory_app.api.shapes import CardChangesIn
 from memory_app.filters import filter_queue
 from memory_app.models import CardKind, ScopeType
 from memory_app.selectors import RISKIEST_FIRST
@@ -20,27 +21,27 @@ router = Router("Memory")
 class CardReviewIn(fields.Shape):
     version = fields.Integer(help_text="The version to accept or reject.")
     decision = fields.Choice(DECISIONS)
-    reason = fields.Text(allow_blank=True, help_text="Needed to accept a flagged one.", **OPTIONAL)
-    changes = CardChangesIn(help_text="Accept it with these changes.", **OPTIONAL)
-    over_version = fields.Integer(help_text="For a stale one: the `current_version`.", **OPTIONAL)
-    as_key = fields.Name(help_text="Keep both: accept it as a new card.", **OPTIONAL)
+    reason = fields.Text(allow_blank=True, help_text="Needed to accept a flagged one.", **OMITTABLE)
+    changes = CardChangesIn(help_text="Accept it with these changes.", **OMITTABLE)
+    over_version = fields.Integer(help_text="For a stale one: the `current_version`.", **OMITTABLE)
+    as_key = fields.Name(help_text="Keep both: accept it as a new card.", **OMITTABLE)
 
 
 class ProposalQuery(Paging):
-    department = fields.Name(**OPTIONAL)
-    workspace = fields.Id(**OPTIONAL)
-    scope_type = fields.Choice(ScopeType.values, **OPTIONAL)
-    agent = fields.Name(**OPTIONAL)
-    run = fields.Id(**OPTIONAL)
-    card = fields.Id(**OPTIONAL)
-    kind = fields.Choice(CardKind.values, **OPTIONAL)
-    status = fields.Choice(["proposed", "quarantined", "accepted"], **OPTIONAL)
+    department = fields.Name(**OMITTABLE)
+    workspace = fields.Id(**OMITTABLE)
+    scope_type = fields.Choice(ScopeType.values, **OMITTABLE)
+    agent = fields.Name(**OMITTABLE)
+    run = fields.Id(**OMITTABLE)
+    card = fields.Id(**OMITTABLE)
+    kind = fields.Choice(CardKind.values, **OMITTABLE)
+    status = fields.Choice(["proposed", "quarantined", "accepted"], **OMITTABLE)
 
 
 class ProposalBatchIn(fields.Shape):
     ids = fields.List(fields.Id(), allow_empty=False)
     decision = fields.Choice(DECISIONS)
-    reason = fields.Text(allow_blank=True, **OPTIONAL)
+    reason = fields.Text(allow_blank=True, **OMITTABLE)
 
 
 class ProposalOutcomeOut(fields.Out):
@@ -62,8 +63,8 @@ class SeenCardIn(fields.Shape):
 class ResolutionIn(fields.Shape):
     cards = fields.List(SeenCardIn())
     action = fields.Choice(RESOLUTIONS)
-    keep = fields.Id(help_text="The card that stays; the others are retired.", **OPTIONAL)
-    value = fields.Json(help_text="For `merge`.", **OPTIONAL)
+    keep = fields.Id(help_text="The card that stays; the others are retired.", **OMITTABLE)
+    value = fields.Json(help_text="For `merge`.", **OMITTABLE)
     reason = fields.Text()
 
 

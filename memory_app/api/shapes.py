@@ -3,11 +3,10 @@
 from typing import Any
 
 from console.api import fields
+from console.api.fields import OMITTABLE, OPTIONAL
 from console.api.routes import Paging
 from memory_app.models import CardKind, Effect, ScopeType, Sensitivity, Source, Status
 
-OPTIONAL: dict[str, Any] = {"required": False}
-NULLABLE: dict[str, Any] = {"required": False, "allow_null": True}
 MOST_DAYS = 36_500
 
 
@@ -29,25 +28,25 @@ class CardIn(fields.Shape):
     key = fields.Name()
     value = fields.Json()
     scope = ScopeIn()
-    kind = fields.Choice(CardKind.values, **NULLABLE)
-    subject = fields.Name(help_text="Whom it is about. In user scope, that user.", **NULLABLE)
-    sensitivity = fields.Choice(Sensitivity.values, **NULLABLE)
-    confidence = fraction(**NULLABLE)
-    expires_at = fields.Time(**NULLABLE)
-    department = fields.Name(help_text="For people.", **NULLABLE)
-    run_id = fields.Id(help_text="For agents.", **NULLABLE)
-    event_id = fields.Id(help_text="The event that it came from.", **NULLABLE)
-    source = fields.Choice(Source.values, **NULLABLE)  # type: ignore[assignment]
-    quote = fields.Text(help_text="Evidence, which must occur in the event.", **NULLABLE)
-    record = RecordIn(help_text="An outside system's record of the fact.", **NULLABLE)
-    verified_at = fields.Time(**NULLABLE)
-    reason = fields.Text(allow_blank=True, **OPTIONAL)
+    kind = fields.Choice(CardKind.values, **OPTIONAL)
+    subject = fields.Name(help_text="Whom it is about. In user scope, that user.", **OPTIONAL)
+    sensitivity = fields.Choice(Sensitivity.values, **OPTIONAL)
+    confidence = fraction(**OPTIONAL)
+    expires_at = fields.Time(**OPTIONAL)
+    department = fields.Name(help_text="For people.", **OPTIONAL)
+    run_id = fields.Id(help_text="For agents.", **OPTIONAL)
+    event_id = fields.Id(help_text="The event that it came from.", **OPTIONAL)
+    source = fields.Choice(Source.values, **OPTIONAL)  # type: ignore[assignment]
+    quote = fields.Text(help_text="Evidence, which must occur in the event.", **OPTIONAL)
+    record = RecordIn(help_text="An outside system's record of the fact.", **OPTIONAL)
+    verified_at = fields.Time(**OPTIONAL)
+    reason = fields.Text(allow_blank=True, **OMITTABLE)
 
 
 class CardBatchIn(fields.Shape):
     cards = fields.List(CardIn(), allow_empty=False)
-    department = fields.Name(help_text="For each card that names none.", **OPTIONAL)
-    run_id = fields.Id(help_text="For each card that names none.", **OPTIONAL)
+    department = fields.Name(help_text="For each card that names none.", **OMITTABLE)
+    run_id = fields.Id(help_text="For each card that names none.", **OMITTABLE)
 
 
 class CardDeleteIn(fields.Shape):
@@ -57,12 +56,12 @@ class CardDeleteIn(fields.Shape):
 
 
 class CardChangesIn(fields.Shape):
-    value = fields.Json(**OPTIONAL)
-    kind = fields.Choice(CardKind.values, **OPTIONAL)
-    subject = fields.Name(**NULLABLE)
-    sensitivity = fields.Choice(Sensitivity.values, **OPTIONAL)
-    confidence = fraction(**NULLABLE)
-    expires_at = fields.Time(**NULLABLE)
+    value = fields.Json(**OMITTABLE)
+    kind = fields.Choice(CardKind.values, **OMITTABLE)
+    subject = fields.Name(**OPTIONAL)
+    sensitivity = fields.Choice(Sensitivity.values, **OMITTABLE)
+    confidence = fraction(**OPTIONAL)
+    expires_at = fields.Time(**OPTIONAL)
 
 
 class CardSeenIn(fields.Shape):
@@ -79,41 +78,43 @@ class CardRollBackIn(CardSeenIn):
 
 
 class CardReconfirmIn(CardSeenIn):
-    reason = fields.Text(allow_blank=True, **OPTIONAL)
-    expires_at = fields.Time(**OPTIONAL)
+    reason = fields.Text(allow_blank=True, **OMITTABLE)
+    expires_at = fields.Time(**OMITTABLE)
 
 
 class CardRevealIn(fields.Shape):
-    reason = fields.Text(allow_blank=True, **OPTIONAL)
+    reason = fields.Text(allow_blank=True, **OMITTABLE)
 
 
 class CardFilters(fields.Shape):
-    q = fields.Text(allow_blank=True, help_text="Words to search for, best first.", **OPTIONAL)
-    status = fields.Choice(Status.values, help_text="By default, all but erased.", **OPTIONAL)
-    department = fields.Name(**OPTIONAL)
-    workspace = fields.Id(**OPTIONAL)
-    scope_type = fields.Choice(ScopeType.values, **OPTIONAL)
-    scope_id = fields.Name(**OPTIONAL)
-    key = fields.Name(**OPTIONAL)
-    kind = fields.Choice(CardKind.values, **OPTIONAL)
-    subject = fields.Name(**OPTIONAL)
-    source = fields.Choice(Source.values, **OPTIONAL)  # type: ignore[assignment]
-    sensitivity = fields.Choice(Sensitivity.values, **OPTIONAL)
-    confidence_lt = fields.Number(**OPTIONAL)
-    confidence_gte = fields.Number(**OPTIONAL)
-    created_after = fields.Time(**OPTIONAL)
-    created_before = fields.Time(**OPTIONAL)
-    expires_before = fields.Time(**OPTIONAL)
-    agent = fields.Name(help_text="This agent wrote a version.", **OPTIONAL)
-    run = fields.Id(help_text="A version came from this run.", **OPTIONAL)
-    written_after = fields.Time(help_text="Of the version that `agent` or `run` names.", **OPTIONAL)
-    written_before = fields.Time(**OPTIONAL)
-    has_proposals = fields.Boolean(**OPTIONAL)
-    never_used = fields.Boolean(**OPTIONAL)
-    unused_since = fields.Time(**OPTIONAL)
-    duplicated = fields.Boolean(**OPTIONAL)
-    duplicate_group = fields.Id(**OPTIONAL)
-    in_conflict = fields.Boolean(**OPTIONAL)
+    q = fields.Text(allow_blank=True, help_text="Words to search for, best first.", **OMITTABLE)
+    status = fields.Choice(Status.values, help_text="By default, all but erased.", **OMITTABLE)
+    department = fields.Name(**OMITTABLE)
+    workspace = fields.Id(**OMITTABLE)
+    scope_type = fields.Choice(ScopeType.values, **OMITTABLE)
+    scope_id = fields.Name(**OMITTABLE)
+    key = fields.Name(**OMITTABLE)
+    kind = fields.Choice(CardKind.values, **OMITTABLE)
+    subject = fields.Name(**OMITTABLE)
+    source = fields.Choice(Source.values, **OMITTABLE)  # type: ignore[assignment]
+    sensitivity = fields.Choice(Sensitivity.values, **OMITTABLE)
+    confidence_lt = fields.Number(**OMITTABLE)
+    confidence_gte = fields.Number(**OMITTABLE)
+    created_after = fields.Time(**OMITTABLE)
+    created_before = fields.Time(**OMITTABLE)
+    expires_before = fields.Time(**OMITTABLE)
+    agent = fields.Name(help_text="This agent wrote a version.", **OMITTABLE)
+    run = fields.Id(help_text="A version came from this run.", **OMITTABLE)
+    written_after = fields.Time(
+        help_text="Of the version that `agent` or `run` names.", **OMITTABLE
+    )
+    written_before = fields.Time(**OMITTABLE)
+    has_proposals = fields.Boolean(**OMITTABLE)
+    never_used = fields.Boolean(**OMITTABLE)
+    unused_since = fields.Time(**OMITTABLE)
+    duplicated = fields.Boolean(**OMITTABLE)
+    duplicate_group = fields.Id(**OMITTABLE)
+    in_conflict = fields.Boolean(**OMITTABLE)
 
 
 class CardQuery(Paging, CardFilters):
@@ -121,47 +122,47 @@ class CardQuery(Paging, CardFilters):
 
 
 class IntakeRuleIn(fields.Shape):
-    name = fields.Text(200, **OPTIONAL)
-    scope_type = fields.Choice(ScopeType.values, **OPTIONAL)
+    name = fields.Text(200, **OMITTABLE)
+    scope_type = fields.Choice(ScopeType.values, **OMITTABLE)
     source = fields.Choice(  # type: ignore[assignment]
-        [Source.AUTO.value, Source.STEP_OUTPUT.value, Source.IMPORT.value], **OPTIONAL
+        [Source.AUTO.value, Source.STEP_OUTPUT.value, Source.IMPORT.value], **OMITTABLE
     )
-    kind = fields.Choice(CardKind.values, **OPTIONAL)
-    min_confidence = fraction(**OPTIONAL)
+    kind = fields.Choice(CardKind.values, **OMITTABLE)
+    min_confidence = fraction(**OMITTABLE)
     effect = fields.Choice(Effect.values)
-    sample_rate = fraction(help_text="For `sample`; 0.1 by default.", **OPTIONAL)
+    sample_rate = fraction(help_text="For `sample`; 0.1 by default.", **OMITTABLE)
 
 
 class LifetimeIn(fields.Shape):
-    default_days = fields.Integer(1, MOST_DAYS, **OPTIONAL)
-    longest_days = fields.Integer(1, MOST_DAYS, **OPTIONAL)
+    default_days = fields.Integer(1, MOST_DAYS, **OMITTABLE)
+    longest_days = fields.Integer(1, MOST_DAYS, **OMITTABLE)
 
 
 LifetimesIn = type(
-    "LifetimesIn", (fields.Shape,), {kind: LifetimeIn(**OPTIONAL) for kind in CardKind.values}
+    "LifetimesIn", (fields.Shape,), {kind: LifetimeIn(**OMITTABLE) for kind in CardKind.values}
 )
 
 
 class IntakeLimitsIn(fields.Shape):
-    max_cards = fields.Integer(1, **OPTIONAL)
-    max_agent_cards = fields.Integer(1, **OPTIONAL)
-    max_waiting = fields.Integer(1, **OPTIONAL)
-    max_value_bytes = fields.Integer(1, **OPTIONAL)
-    context_tokens = fields.Integer(1, **OPTIONAL)
-    agent_daily_writes = fields.Integer(1, **OPTIONAL)
-    agent_waiting = fields.Integer(1, **OPTIONAL)
+    max_cards = fields.Integer(1, **OMITTABLE)
+    max_agent_cards = fields.Integer(1, **OMITTABLE)
+    max_waiting = fields.Integer(1, **OMITTABLE)
+    max_value_bytes = fields.Integer(1, **OMITTABLE)
+    context_tokens = fields.Integer(1, **OMITTABLE)
+    agent_daily_writes = fields.Integer(1, **OMITTABLE)
+    agent_waiting = fields.Integer(1, **OMITTABLE)
 
 
 class MemoryPlaceIn(fields.Shape):
     """A department or one workspace."""
 
-    department = fields.Name(**OPTIONAL)
-    workspace_id = fields.Id(**OPTIONAL)
+    department = fields.Name(**OMITTABLE)
+    workspace_id = fields.Id(**OMITTABLE)
 
 
 class IntakePolicyIn(MemoryPlaceIn):
-    version = fields.Integer(help_text="The version that you saw, or 0 for none.", **OPTIONAL)
-    rules = fields.List(IntakeRuleIn(), max_length=50, **OPTIONAL)
-    lifetimes = LifetimesIn(**OPTIONAL)
-    limits = IntakeLimitsIn(**OPTIONAL)
-    reason = fields.Text(allow_blank=True, **OPTIONAL)
+    version = fields.Integer(help_text="The version that you saw, or 0 for none.", **OMITTABLE)
+    rules = fields.List(IntakeRuleIn(), max_length=50, **OMITTABLE)
+    lifetimes = LifetimesIn(**OMITTABLE)
+    limits = IntakeLimitsIn(**OMITTABLE)
+    reason = fields.Text(allow_blank=True, **OMITTABLE)

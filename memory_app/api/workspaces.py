@@ -4,11 +4,12 @@ from uuid import UUID
 from django.db.models import QuerySet
 
 from console.api import fields
+from console.api.fields import OMITTABLE, OPTIONAL
 from console.api.routes import PEOPLE, Call, Paging, Reply, Router
 from console.db import one, plain
 from memory_app import health, showing
 from memory_app.api.replies import NULL, ScopeOut
-from memory_app.api.shapes import NULLABLE, OPTIONAL, IntakePolicyIn, MemoryPlaceIn
+from memory_app.api.shapes import IntakePolicyIn, MemoryPlaceIn
 from memory_app.filters import filter_workspaces
 from memory_app.models import IntakePolicy, ScopeType, Workspace
 from memory_app.selectors import policies_for, workspaces_for
@@ -21,17 +22,17 @@ WORKSPACE = "workspaces/<uuid:workspace_id>/"
 
 
 class WorkspaceQuery(Paging):
-    department = fields.Name(**OPTIONAL)
-    scope_type = fields.Choice(ScopeType.values, **OPTIONAL)
-    scope_id = fields.Name(**OPTIONAL)
+    department = fields.Name(**OMITTABLE)
+    scope_type = fields.Choice(ScopeType.values, **OMITTABLE)
+    scope_id = fields.Name(**OMITTABLE)
 
 
 class WorkspaceLimitsIn(fields.Shape):
-    max_cards = fields.Integer(1, **NULLABLE)
-    max_waiting = fields.Integer(1, **NULLABLE)
-    max_value_bytes = fields.Integer(1, **NULLABLE)
-    context_tokens = fields.Integer(1, **NULLABLE)
-    reason = fields.Text(allow_blank=True, **OPTIONAL)
+    max_cards = fields.Integer(1, **OPTIONAL)
+    max_waiting = fields.Integer(1, **OPTIONAL)
+    max_value_bytes = fields.Integer(1, **OPTIONAL)
+    context_tokens = fields.Integer(1, **OPTIONAL)
+    reason = fields.Text(allow_blank=True, **OMITTABLE)
 
 
 class WorkspaceOut(fields.Out):
@@ -67,9 +68,9 @@ class MatchesOut(fields.Out):
 
 
 class IntakePolicyQuery(Paging):
-    department = fields.Name(**OPTIONAL)
-    workspace = fields.Id(**OPTIONAL)
-    current = fields.Boolean(**OPTIONAL)
+    department = fields.Name(**OMITTABLE)
+    workspace = fields.Id(**OMITTABLE)
+    current = fields.Boolean(**OMITTABLE)
 
 
 class IntakePolicyOut(fields.Out):

@@ -6,11 +6,11 @@ from django.db.models import QuerySet
 from console.access.permissions import require_anywhere, require_oversight
 from console.access.roles import Right
 from console.api import fields
-from console.api.fields import Out, Shape
+from console.api.fields import OMITTABLE, OPTIONAL, Out, Shape
 from console.api.routes import PEOPLE, Call, Paging, Router
 from console.db import one
 from console.paging import Page
-from memory_app.api.shapes import MOST_DAYS, NULLABLE, OPTIONAL, CardFilters
+from memory_app.api.shapes import MOST_DAYS, CardFilters
 from memory_app.cleanup import selectors
 from memory_app.cleanup.models import Action, Cleanup, CleanupSchedule, Outcome, Stage
 from memory_app.cleanup.presets import PRESETS
@@ -22,36 +22,36 @@ SAMPLE = 10
 
 
 class CleanupFilter(CardFilters):
-    ids = fields.List(fields.Id(), help_text="Only these cards.", **OPTIONAL)
-    older_than_days = fields.Integer(0, MOST_DAYS, **OPTIONAL)
-    unused_for_days = fields.Integer(0, MOST_DAYS, **OPTIONAL)
+    ids = fields.List(fields.Id(), help_text="Only these cards.", **OMITTABLE)
+    older_than_days = fields.Integer(0, MOST_DAYS, **OMITTABLE)
+    unused_for_days = fields.Integer(0, MOST_DAYS, **OMITTABLE)
 
 
 class CleanupIn(Shape):
     filter = CleanupFilter()
     action = fields.Choice(Action.values)
     reason = fields.Text()
-    expires_at = fields.Time(help_text="For `set_expiry`; null is never.", **NULLABLE)
-    sensitivity = fields.Choice(Sensitivity.values, help_text="For `set_sensitivity`.", **OPTIONAL)
+    expires_at = fields.Time(help_text="For `set_expiry`; null is never.", **OPTIONAL)
+    sensitivity = fields.Choice(Sensitivity.values, help_text="For `set_sensitivity`.", **OMITTABLE)
 
 
 class CleanupConfirmIn(Shape):
     count = fields.Integer(help_text="The preview's `count`.")
-    reopen_requests = fields.Boolean(**OPTIONAL)
+    reopen_requests = fields.Boolean(**OMITTABLE)
 
 
 class CleanupUndoIn(Shape):
-    reason = fields.Text(allow_blank=True, **OPTIONAL)
+    reason = fields.Text(allow_blank=True, **OMITTABLE)
 
 
 class CleanupQuery(Paging):
-    action = fields.Choice(Action.values, **OPTIONAL)
-    schedule_id = fields.Id(**OPTIONAL)
+    action = fields.Choice(Action.values, **OMITTABLE)
+    schedule_id = fields.Id(**OMITTABLE)
 
 
 class CleanupItemQuery(Paging):
-    outcome = fields.Choice(Outcome.values, **OPTIONAL)
-    why = fields.Name(**OPTIONAL)
+    outcome = fields.Choice(Outcome.values, **OMITTABLE)
+    why = fields.Name(**OMITTABLE)
 
 
 class CleanupItemOut(Out):
@@ -127,17 +127,17 @@ class CleanupPresetsOut(Out):
 
 
 class CleanupScheduleChangeIn(Shape):
-    name = fields.Name(200, **OPTIONAL)
-    every_days = fields.Integer(1, MOST_DAYS, **OPTIONAL)
-    max_cards = fields.Integer(1, **OPTIONAL)
-    enabled = fields.Boolean(**OPTIONAL)
+    name = fields.Name(200, **OMITTABLE)
+    every_days = fields.Integer(1, MOST_DAYS, **OMITTABLE)
+    max_cards = fields.Integer(1, **OMITTABLE)
+    enabled = fields.Boolean(**OMITTABLE)
 
 
 class CleanupScheduleIn(CleanupIn):
     name = fields.Name(200)
     every_days = fields.Integer(1, MOST_DAYS)
-    max_cards = fields.Integer(1, help_text="A larger run waits for a person.", **OPTIONAL)
-    first_run_at = fields.Time(help_text="By default, after one period.", **OPTIONAL)
+    max_cards = fields.Integer(1, help_text="A larger run waits for a person.", **OMITTABLE)
+    first_run_at = fields.Time(help_text="By default, after one period.", **OMITTABLE)
 
 
 class CleanupScheduleOut(Out):

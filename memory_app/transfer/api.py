@@ -5,10 +5,11 @@ from django.db.models import QuerySet
 from django.http import StreamingHttpResponse
 
 from console.api import fields
+from console.api.fields import OMITTABLE
 from console.api.routes import PEOPLE, Call, Router
 from console.db import one
 from console.proof.exports import download
-from memory_app.api.shapes import OPTIONAL, CardFilters
+from memory_app.api.shapes import CardFilters
 from memory_app.transfer import exporting, services
 from memory_app.transfer.models import CardImport, ImportStatus
 from memory_app.transfer.options import DATE_ORDERS, OTHER_DEPARTMENTS
@@ -18,20 +19,20 @@ router = Router("Import and export")
 
 
 class ImportOptionsIn(fields.Shape):
-    department = fields.Name(**OPTIONAL)
-    scope = fields.Text(300, help_text="`TYPE:ID`, for rows that name no scope.", **OPTIONAL)
-    namespaces = fields.List(fields.Name(), 20, help_text="As in `memories/{user}`.", **OPTIONAL)
-    other_departments = fields.Choice(OTHER_DEPARTMENTS, **OPTIONAL)
-    date_order = fields.Choice(DATE_ORDERS, **OPTIONAL)
-    time_zone = fields.Name(help_text="For times without an offset; UTC by default.", **OPTIONAL)
-    encoding = fields.Name(40, **OPTIONAL)
-    sheet = fields.Name(**OPTIONAL)
-    allow_purged = fields.Boolean(**OPTIONAL)
+    department = fields.Name(**OMITTABLE)
+    scope = fields.Text(300, help_text="`TYPE:ID`, for rows that name no scope.", **OMITTABLE)
+    namespaces = fields.List(fields.Name(), 20, help_text="As in `memories/{user}`.", **OMITTABLE)
+    other_departments = fields.Choice(OTHER_DEPARTMENTS, **OMITTABLE)
+    date_order = fields.Choice(DATE_ORDERS, **OMITTABLE)
+    time_zone = fields.Name(help_text="For times without an offset; UTC by default.", **OMITTABLE)
+    encoding = fields.Name(40, **OMITTABLE)
+    sheet = fields.Name(**OMITTABLE)
+    allow_purged = fields.Boolean(**OMITTABLE)
 
 
 class ImportQuery(ImportOptionsIn):
     department = fields.Name()
-    name = fields.Name(help_text="The file's name, to know it by.", **OPTIONAL)
+    name = fields.Name(help_text="The file's name, to know it by.", **OMITTABLE)
 
 
 class ImportConfirmIn(fields.Shape):
@@ -40,9 +41,9 @@ class ImportConfirmIn(fields.Shape):
 
 class CardExportIn(fields.Shape):
     format = fields.Choice(list(exporting.WRITERS), default="csv")
-    filter = CardFilters(**OPTIONAL)
+    filter = CardFilters(**OMITTABLE)
     reveal = fields.Boolean(default=False, help_text="Include restricted values, on the record.")
-    reason = fields.Text(allow_blank=True, **OPTIONAL)
+    reason = fields.Text(allow_blank=True, **OMITTABLE)
 
 
 class ImportRowOut(fields.Out):

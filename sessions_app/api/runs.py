@@ -6,19 +6,12 @@ from drf_spectacular.utils import extend_schema_field
 from rest_framework.serializers import SerializerMethodField
 
 from console.api import fields
-from console.api.fields import Out, Shape
+from console.api.fields import OPTIONAL, Out, Shape, Sparse
 from console.api.routes import AGENTS, EVERYONE, PEOPLE, Call, Paging, Reply, Router
 from console.db import one
 from console.paging import MAX_LIMIT
 from console.stops.selectors import stop_on
-from sessions_app.api.shapes import (
-    OPTIONAL,
-    ContentObject,
-    ContentText,
-    EventOut,
-    LimitsIn,
-    Optionals,
-)
+from sessions_app.api.shapes import ContentObject, ContentText, EventOut, LimitsIn
 from sessions_app.models import OPEN, Authority, FailureClass, Run, RunStatus
 from sessions_app.reading import reveal_run
 from sessions_app.selectors import filter_runs
@@ -30,7 +23,7 @@ router = Router("Sessions and runs")
 CLAIMABLE_FAILURES = [name for name in FailureClass.values if name != FailureClass.LIMIT]
 
 
-class RunIn(Optionals):
+class RunIn(Sparse):
     session_id = fields.Id()
     goal = fields.Text(20_000)
     external_id = fields.Name(help_text="Your id for it, unique in the session.", **OPTIONAL)
@@ -43,14 +36,14 @@ class RunIn(Optionals):
     limits = LimitsIn(help_text="Can only lower the skill's or the console's.", **OPTIONAL)
 
 
-class RunStatusIn(Optionals):
+class RunStatusIn(Sparse):
     status = fields.Choice(RunStatus.values)
     reason = fields.Text(allow_blank=True, help_text="A person must give one.", **OPTIONAL)
     failure_class = fields.Choice(CLAIMABLE_FAILURES, **OPTIONAL)
     retry_safe = fields.Boolean(help_text="By default, only if `transient`.", **OPTIONAL)
 
 
-class ForkIn(Optionals):
+class ForkIn(Sparse):
     version = fields.Integer(help_text="By default the newest.", **OPTIONAL)
     goal = fields.Text(20_000, **OPTIONAL)
     external_id = fields.Name(**OPTIONAL)

@@ -3,10 +3,9 @@ from uuid import UUID
 from django.db.models import QuerySet
 
 from console.api import fields
-from console.api.fields import Out, Shape
+from console.api.fields import OPTIONAL, Out, Shape, Sparse
 from console.api.routes import AGENTS, EVERYONE, Call, Paging, Reply, Router
 from console.db import one
-from sessions_app.api.shapes import OPTIONAL, Optionals
 from sessions_app.models import Concurrency, Session, SessionStatus
 from sessions_app.selectors import filter_sessions
 from sessions_app.services import sessions
@@ -16,7 +15,7 @@ router = Router("Sessions and runs")
 TEN_YEARS = 10 * 365 * 24 * 60 * 60
 
 
-class SessionIn(Optionals):
+class SessionIn(Sparse):
     user_id = fields.Name(help_text="The end user, compared exactly. Not a console account.")
     project = fields.Name(help_text="One that an admin has listed for the agent.", **OPTIONAL)
     external_id = fields.Name(help_text="Your id for it, such as a thread's.", **OPTIONAL)

@@ -5,15 +5,8 @@ from typing import Any
 from drf_spectacular.utils import extend_schema_field
 
 from console.api import fields
-from console.api.fields import Out, Shape
+from console.api.fields import OPTIONAL, Out, Shape, Sparse
 from sessions_app.reading import shown_to
-
-OPTIONAL: dict[str, Any] = {"required": False, "allow_null": True}
-
-
-def given(data: dict[str, Any]) -> dict[str, Any]:
-    """An optional field sent as null is one left out."""
-    return {name: value for name, value in data.items() if value is not None}
 
 
 @extend_schema_field({})
@@ -34,14 +27,7 @@ class ContentObject(Content):
     pass
 
 
-class Optionals(Shape):
-    """An object whose null members are dropped."""
-
-    def to_internal_value(self, data: Any) -> Any:
-        return given(super().to_internal_value(data))
-
-
-class UsageIn(Optionals):
+class UsageIn(Sparse):
     model = fields.Name(**OPTIONAL)
     prompt_version = fields.Name(**OPTIONAL)
     input_tokens = fields.Integer(help_text="Including cached tokens.", **OPTIONAL)
@@ -51,7 +37,7 @@ class UsageIn(Optionals):
     latency_ms = fields.Number(min_value=0, max_value=1e9, **OPTIONAL)
 
 
-class LimitsIn(Optionals):
+class LimitsIn(Sparse):
     steps = fields.Integer(1, help_text="Steps, and separately tool calls.", **OPTIONAL)
     retries = fields.Integer(0, help_text="Refused patches in a row.", **OPTIONAL)
     tokens = fields.Integer(1, help_text="Input and output tokens together.", **OPTIONAL)

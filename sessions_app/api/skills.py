@@ -5,10 +5,10 @@ from django.db.models import QuerySet
 from drf_spectacular.utils import extend_schema_field
 
 from console.api import fields
-from console.api.fields import Out, Shape
+from console.api.fields import OPTIONAL, Out, Shape, Sparse
 from console.api.routes import EVERYONE, PEOPLE, Call, Paging, Router
 from console.db import one
-from sessions_app.api.shapes import OPTIONAL, LimitsIn, Optionals
+from sessions_app.api.shapes import LimitsIn
 from sessions_app.models import Skill
 from sessions_app.selectors import filter_skills
 from sessions_app.services import skills
@@ -36,7 +36,7 @@ class InvariantIn(Shape):
     rule = fields.Text(10_000, help_text="CEL over `state` and `previous`.")
 
 
-class SkillRulesIn(Optionals):
+class SkillRulesIn(Sparse):
     schema = fields.Json(help_text="A JSON Schema for the state.")
     invariants = fields.List(InvariantIn(), MOST_RULES, **OPTIONAL)
     protected = fields.List(

@@ -5,21 +5,14 @@ from django.db.models import QuerySet
 
 from console import jsontext, rules
 from console.api import fields
-from console.api.fields import Out, Shape
+from console.api.fields import OPTIONAL, Out, Shape, Sparse
 from console.api.routes import EVERYONE, Call, Reply, Router
+from console.audit.writes import given
 from console.db import one
 from console.errors import NotFound
 from console.paging import Page
 from sessions_app.api.runs import RunOut
-from sessions_app.api.shapes import (
-    OPTIONAL,
-    ContentObject,
-    ContentText,
-    EventOut,
-    Optionals,
-    UsageIn,
-    given,
-)
+from sessions_app.api.shapes import ContentObject, ContentText, EventOut, UsageIn
 from sessions_app.models import ContextSize, Run, StateCheckpoint
 from sessions_app.reading import note_opening, shown_to
 from sessions_app.selectors import evidence_for, runs_for
@@ -45,7 +38,7 @@ class StateRestoreIn(StateChangeIn):
     version = fields.Integer(help_text="The version to go back to.")
 
 
-class StateCheckpointIn(Optionals):
+class StateCheckpointIn(Sparse):
     name = fields.Name(200)
     version = fields.Integer(help_text="By default the newest.", **OPTIONAL)
 
@@ -93,14 +86,14 @@ class ContextSizeOut(Out):
 @router.post("runs/<uuid:run_id>/patches/", body=PatchIn, reply=RunOut, callers=EVERYONE)
 def patch_run_state(call: Call, run_id: UUID) -> Run:
     """Change the state. A refused patch changes nothing, and is logged."""
-    options = given(call.data) | {"patch": call.data["patch"]}
+    options = given(**call.data) | {"patch": call.data["patch"]}
     return state.patch_state(actor=call.actor, run_id=run_id, **options)
 
 
 @router.post("runs/<uuid:run_id>/restore/", body=StateRestoreIn, reply=RunOut, callers=EVERYONE)
 def restore_run_state(call: Call, run_id: UUID) -> Run:
     """Make an earlier state the newest version. Nothing that the run did is undone."""
-    return state.restore_state(actor=call.actor, run_id=run_id, **given(call.data))
+    return state.restore_state(actor=call.actor, run_id=run_id, **given(**call.data))
 
 
 @router.get("runs/<uuid:run_id>/state/", query=StateQuery, reply=StateOut, callers=EVERYONE)

@@ -7,7 +7,7 @@ from uuid import UUID
 from django.db.models import QuerySet
 
 from console.api import fields
-from console.api.fields import Out, Shape
+from console.api.fields import OPTIONAL, Out, Shape
 from console.api.routes import EVERYONE, PEOPLE, Call, Paging, Router
 from console.db import one
 from console.paging import Page
@@ -15,13 +15,7 @@ from memory_app.selectors import cards_for
 from memory_app.serving import lineage, showing
 from memory_app.serving.actions import actions_with
 from memory_app.serving.api.reading import omissions_json, parts_json
-from memory_app.serving.api.shapes import (
-    OPTIONAL,
-    ContextBodyOut,
-    ContextIn,
-    PartOut,
-    ServedCardOut,
-)
+from memory_app.serving.api.shapes import ContextBodyOut, ContextIn, PartOut, ServedCardOut
 from memory_app.serving.models import Context, Kind
 from memory_app.serving.selectors import contexts_for
 from sessions_app.models import RunStatus

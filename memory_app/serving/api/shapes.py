@@ -1,11 +1,8 @@
-from typing import Any
-
 from console.api import fields
-from console.api.fields import Out, Shape
+from console.api.fields import OPTIONAL, Out, Shape
 from memory_app.models import CardKind
 from memory_app.serving.builder import Reason
 
-OPTIONAL: dict[str, Any] = {"required": False, "allow_null": True}
 LONGEST_QUERY = 10_000
 MOST_MESSAGES = 200
 

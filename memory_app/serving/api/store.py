@@ -7,12 +7,12 @@ from drf_spectacular.utils import PolymorphicProxySerializer, extend_schema_fiel
 from rest_framework.serializers import ValidationError
 
 from console.api import fields
-from console.api.fields import Out, Shape
+from console.api.fields import OPTIONAL, Out, Shape
 from console.api.routes import Call, Reply
 from memory_app.models import CardKind, ScopeType, Sensitivity, Status
 from memory_app.rules.writes import Written
 from memory_app.serving.api.reading import READS, router
-from memory_app.serving.api.shapes import LONGEST_QUERY, OPTIONAL, ServedScopeOut
+from memory_app.serving.api.shapes import LONGEST_QUERY, ServedScopeOut
 from memory_app.serving.store.items import Item
 from memory_app.serving.store.services import use_store
 
