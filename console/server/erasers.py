@@ -1,0 +1,4 @@
+from console.privacy.registry import declare_no_content
+from console.server.models import CacheEntry
+
+declare_no_content(CacheEntry, why="Short-lived counters and used codes of the sign-in pages.")
