@@ -8,7 +8,7 @@ from uuid import UUID
 from django.db import models
 from django.db.models import Q
 
-from console.access.models import Agent, Person, Tenant
+from console.access.models import Agent, Credential, Person, Tenant
 from console.access.rights import Rights, load_rights
 from console.access.roles import Right
 from console.db import Record, new_id
@@ -42,17 +42,26 @@ class Actor:
     agent: Agent | None = None
     #: The personal token that they came with.
     token_id: UUID | None = None
+    #: The key or token that they came with, whose rate limit the call counts against.
+    credential: Credential | None = field(default=None, repr=False, kw_only=True)
     #: Ties together the audit events of one request or one job.
     request_id: UUID = field(default_factory=new_id)
     #: What `require` has allowed, so that a replayed reply can be held to the same rights.
     used_rights: list[tuple[Right, Record]] = field(default_factory=list, repr=False)
 
     @classmethod
-    def of(cls, who: Person | Agent, via: Via = Via.COMMAND, token_id: UUID | None = None) -> Self:
+    def of(
+        cls,
+        who: Person | Agent,
+        via: Via = Via.COMMAND,
+        token_id: UUID | None = None,
+        credential: Credential | None = None,
+    ) -> Self:
         if isinstance(who, Person):
             named = (ActorType.PERSON, who.pk, who.username, who.tenant_id, via)
-            return cls(*named, person=who, token_id=token_id)
-        return cls(ActorType.AGENT, who.pk, who.slug, who.tenant_id, via, agent=who)
+            return cls(*named, person=who, token_id=token_id, credential=credential)
+        named = (ActorType.AGENT, who.pk, who.slug, who.tenant_id, via)
+        return cls(*named, agent=who, credential=credential)
 
     @classmethod
     def system(cls, name: str, tenant_id: UUID, via: Via = Via.JOB) -> Self:

@@ -35,4 +35,6 @@ def actor_with_secret(secret: str) -> Actor:
     now = timezone.now()
     if not credential.last_used_at or now - credential.last_used_at > LAST_USED_PRECISION:
         rows.update(last_used_at=now)
-    return Actor.of(holder, Via.KEY) if is_key else Actor.of(holder, Via.TOKEN, credential.pk)
+    if is_key:
+        return Actor.of(holder, Via.KEY, credential=credential)
+    return Actor.of(holder, Via.TOKEN, credential.pk, credential)

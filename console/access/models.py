@@ -4,6 +4,7 @@ from uuid import UUID
 from django.contrib.auth import models as auth
 from django.contrib.auth.base_user import AbstractBaseUser, BaseUserManager
 from django.contrib.auth.validators import ASCIIUsernameValidator
+from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
 from django.db.models import Q
 from django.utils import timezone
@@ -12,7 +13,12 @@ from guardian.models import GroupObjectPermissionBase, UserObjectPermissionBase
 from console import jsontext
 from console.access.roles import Right, Role
 from console.db import JSONText, Record, plain
+from console.environment import env
 
+#: For a key or token with no limit of its own. Zero is no limit.
+CALLS_PER_MINUTE: int = max(env.int("MEMWARDEN_CALLS_PER_MINUTE", 30_000), 0)
+MOST_CALLS_PER_MINUTE = 10_000_000
+CALL_LIMITS = [MinValueValidator(1), MaxValueValidator(MOST_CALLS_PER_MINUTE)]
 RIGHT_PERMISSIONS: list[Any] = [(right, f"Can {right}") for right in Right.values]
 ONE_HOLDER = Q(person__isnull=False, group__isnull=True) | Q(
     person__isnull=True, group__isnull=False
@@ -235,8 +241,18 @@ class Agent(Governed):
     projects = JSONText(default=list, blank=True)
     cleared_for_restricted = models.BooleanField(default=False)
     is_active = models.BooleanField(default=True)
+    #: For each of its keys that has no limit of its own.
+    calls_per_minute = models.PositiveIntegerField(null=True, blank=True, validators=CALL_LIMITS)
 
-    audited = ("slug", "name", "description", "projects", "cleared_for_restricted", "is_active")
+    audited = (
+        "slug",
+        "name",
+        "description",
+        "projects",
+        "cleared_for_restricted",
+        "is_active",
+        "calls_per_minute",
+    )
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["tenant", "slug"], name="agent_slug")]
@@ -249,6 +265,10 @@ class Agent(Governed):
     @property
     def label(self) -> str:
         return self.name
+
+    @property
+    def limit_in_force(self) -> int:
+        return self.calls_per_minute or CALLS_PER_MINUTE
 
 
 class Credential(Revocable):
@@ -274,11 +294,22 @@ class Credential(Revocable):
             return "revoked"
         return "expired" if self.expires_at <= timezone.now() else "active"
 
+    @property
+    def limit_in_force(self) -> int:
+        """Calls a minute. Zero is no limit."""
+        return CALLS_PER_MINUTE
+
 
 class Key(Credential):
     agent = models.ForeignKey(Agent, models.PROTECT, related_name="keys")
+    calls_per_minute = models.PositiveIntegerField(null=True, blank=True, validators=CALL_LIMITS)
 
+    audited = (*Credential.audited, "calls_per_minute")
     MARK = "mwk_"
+
+    @property
+    def limit_in_force(self) -> int:
+        return self.calls_per_minute or self.agent.limit_in_force
 
     @property
     def department_id(self) -> UUID:

@@ -11,6 +11,7 @@ from rest_framework.views import APIView
 from console.access.actors import Actor
 from console.access.authentication import actor_with_secret
 from console.api import idempotency
+from console.api.rate_limits import count_call
 from console.api.reading import parse_body, read_body, validate, validate_query
 from console.api.replies import json_reply, problem_reply, status_reply
 from console.api.routes import Call, Operation, Paging, Reply
@@ -40,6 +41,7 @@ def answer(operation: Operation, request: HttpRequest, ids: dict[str, Any]) -> H
     actor = None
     try:
         actor = _authenticate(request)
+        count_call(actor)
         if actor.type not in operation.callers:
             # One of these raises, saying which kind of caller the route is for.
             actor.as_person()

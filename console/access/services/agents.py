@@ -83,6 +83,16 @@ def set_agent_active(*, actor: Actor, agent_id: UUID, active: bool, reason: str 
     return update(action, actor=actor, row=agent, values={"is_active": active}, reason=reason)
 
 
+@transaction.atomic
+def limit_agent(
+    *, actor: Actor, agent_id: UUID, calls_per_minute: int | None, reason: str = ""
+) -> Agent:
+    """The limit of each of its keys that has none of its own. None is the console's default."""
+    agent = _administered(lock_access(actor), agent_id)
+    values = {"calls_per_minute": calls_per_minute}
+    return update("access.agent.limited", actor=actor, row=agent, values=values, reason=reason)
+
+
 def _administered(actor: Actor, agent_id: UUID) -> Agent:
     agent = one(agents_for(actor), pk=agent_id)
     require(actor, Right.ADMINISTER, agent)

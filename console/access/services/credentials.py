@@ -28,11 +28,17 @@ DEFAULT_OVERLAP = timedelta(days=1)
 
 @transaction.atomic
 def issue_key(
-    *, actor: Actor, agent_id: UUID, name: str = "", expires_at: datetime | None = None
+    *,
+    actor: Actor,
+    agent_id: UUID,
+    name: str = "",
+    expires_at: datetime | None = None,
+    calls_per_minute: int | None = None,
 ) -> tuple[Key, str]:
     agent = one(agents_for(actor), pk=agent_id, field="agent_id")
     require(actor, Right.ADMINISTER, agent)
-    key, secret = _new(Key(tenant=actor.tenant, agent=agent, name=name), expires_at)
+    key = Key(tenant=actor.tenant, agent=agent, name=name, calls_per_minute=calls_per_minute)
+    key, secret = _new(key, expires_at)
     return create("access.key.issued", actor=actor, row=key, parent=agent), secret
 
 
@@ -55,7 +61,25 @@ def rotate_key(
     update(
         "access.key.rotated", actor=actor, row=old, values=values, parent=old.agent, reason=reason
     )
-    return issue_key(actor=actor, agent_id=old.agent_id, name=old.name, expires_at=expires_at)
+    return issue_key(
+        actor=actor,
+        agent_id=old.agent_id,
+        name=old.name,
+        expires_at=expires_at,
+        calls_per_minute=old.calls_per_minute,
+    )
+
+
+@transaction.atomic
+def limit_key(*, actor: Actor, key_id: UUID, calls_per_minute: int | None, reason: str = "") -> Key:
+    """None is its agent's limit."""
+    actor = lock_access(actor)
+    key = one(keys_for(actor), pk=key_id)
+    require(actor, Right.ADMINISTER, key)
+    values = {"calls_per_minute": calls_per_minute}
+    return update(
+        "access.key.limited", actor=actor, row=key, values=values, parent=key.agent, reason=reason
+    )
 
 
 @transaction.atomic
