@@ -1,9 +1,13 @@
 """Root URLs: each of our apps brings its pages in a module named `urls`."""
 
+import sys
+
 from django.http import HttpRequest, HttpResponse
+from django.template.loader import render_to_string
 from django.urls import include, path
 from django.views import defaults
 
+from console import outages
 from console.api.replies import status_reply
 from console.discovery import app_modules
 
@@ -17,6 +21,25 @@ def handler400(request: HttpRequest, exception: Exception) -> HttpResponse:
 
 
 def handler500(request: HttpRequest) -> HttpResponse:
+    # Only here do the errors of both views and middleware arrive.
+    if outages.is_outage(sys.exception()):
+        return _unavailable(request)
     if request.path.startswith("/api/"):
         return status_reply(500, "server_error", "The console failed. Its log has the cause.")
     return defaults.server_error(request)
+
+
+def _unavailable(request: HttpRequest) -> HttpResponse:
+    if request.path.startswith("/api/"):
+        detail = "The database is not answering. Repeat the request with the same Idempotency-Key."
+        members = {"retry_after": outages.RETRY_SECONDS}
+        reply = status_reply(503, "database_unavailable", detail, members)
+    else:
+        # Without the request, since finding out who is signed in takes the database.
+        reply = HttpResponse(render_to_string("503.html"), status=503)
+    reply["Retry-After"] = str(outages.RETRY_SECONDS)
+    reply["Cache-Control"] = "no-store"
+    outages.note("A request")
+    # Otherwise Django would log a traceback for every request of the outage.
+    reply._has_been_logged = True  # type: ignore[attr-defined]
+    return reply

@@ -7,6 +7,7 @@ from functools import partial
 
 from django.db import close_old_connections
 
+from console import outages
 from console.jobs import pulses, registry, runner
 from console.jobs.registry import Periodic
 
@@ -42,6 +43,10 @@ def _repeat(task: Periodic) -> None:
         try:
             task.function()
         except Exception as error:
+            if outages.is_outage(error):
+                outages.note(task.name)
+                pause = outages.RETRY_SECONDS
+                continue
             runner.log_failure(task.name, error)
             # Soon, whatever the interval: a daily task should not lose a day to a brief outage.
             failures += 1

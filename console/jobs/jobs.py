@@ -6,6 +6,7 @@ from django.db import transaction
 from django.db.models import Q
 from django.utils import timezone
 
+from console import outages
 from console.jobs import broker, pulses, runner
 from console.jobs.models import Job, Status
 from console.jobs.registry import periodic
@@ -22,11 +23,9 @@ KEPT_FOR = {
 @periodic(1)
 def sweep() -> None:
     """Take back jobs whose worker fell silent, and send those that are due or were lost."""
-    silent = Job.objects.filter(status=Status.RUNNING, lease_until__lt=timezone.now())
-    for job_id in silent.values_list("pk", flat=True)[:BATCH]:
-        with transaction.atomic():
-            if job := silent.select_for_update(skip_locked=True).filter(pk=job_id).first():
-                runner.Attempt(job).fail("Its worker stopped answering.", retry=True, at_once=True)
+    # No worker could renew its lease while the database was away.
+    if not outages.seen_within(runner.LEASE.total_seconds() / 2):
+        _take_back_from_silent_workers()
 
     # With no worker to take them, repeats would pile up in the broker without end.
     unsent = Q(sent_at=None)
@@ -41,6 +40,14 @@ def sweep() -> None:
             Job.objects.filter(pk__in=job_ids).update(sent_at=timezone.now())
     for job_id in job_ids:
         broker.send(job_id)
+
+
+def _take_back_from_silent_workers() -> None:
+    silent = Job.objects.filter(status=Status.RUNNING, lease_until__lt=timezone.now())
+    for job_id in silent.values_list("pk", flat=True)[:BATCH]:
+        with transaction.atomic():
+            if job := silent.select_for_update(skip_locked=True).filter(pk=job_id).first():
+                runner.Attempt(job).fail("Its worker stopped answering.", retry=True, at_once=True)
 
 
 @periodic(3600)

@@ -5,19 +5,20 @@ import random
 import threading
 import time
 import traceback
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from datetime import timedelta
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 from uuid import UUID
 
 from django.conf import settings
-from django.db import DatabaseError, IntegrityError, connection, transaction
+from django.db import DatabaseError, Error, IntegrityError, connection, transaction
 from django.db.models import F, QuerySet
 from django.utils import timezone
 
+from console import outages
 from console.access import actors
 from console.environment import env
 from console.errors import Problem, Throttled
@@ -30,6 +31,8 @@ LEASE = timedelta(seconds=env.float("MEMWARDEN_JOB_LEASE_SECONDS", 30))
 FIRST_RETRY_SECONDS = 2
 LONGEST_RETRY_SECONDS = 3600
 PROGRESS_SECONDS = 0.5
+#: An outage costs a job no attempt, unless it keeps happening: the job may be its cause.
+MOST_FREE_ATTEMPTS = 20
 
 #: Set when the worker is asked to stop, so that long jobs hand their work back.
 stopping = threading.Event()
@@ -108,6 +111,10 @@ class Attempt:
         )
         self._finish(Status.CANCELLED)
 
+    def hand_back(self, pause: timedelta = timedelta(0)) -> None:
+        """For an attempt that ended through no fault of the job's, and so does not count."""
+        self._requeue(max_attempts=F("max_attempts") + 1, run_after=timezone.now() + pause)
+
     def fail(self, cause: str, *, retry: bool, at_once: bool = False) -> None:
         if self.is_last or not retry:
             self._finish(Status.FAILED, cause[:300])
@@ -125,6 +132,12 @@ def run(job_id: UUID | str, *, reraise: bool = False) -> bool:
     attempt = _claim(job_id)
     if attempt is None:
         return False
+    _once_database_is_back(_work(attempt, reraise))
+    return True
+
+
+def _work(attempt: Attempt, reraise: bool) -> Callable[[], None]:
+    """Runs the handler, and gives the write that records how it ended."""
     job = attempt.job
     try:
         with _heartbeat(attempt):
@@ -132,21 +145,33 @@ def run(job_id: UUID | str, *, reraise: bool = False) -> bool:
                 raise JobError("This worker's version has no handler for this kind of job.")
             registry.kinds()[job.kind].handler(attempt, **job.arguments)
     except Interrupted:
-        attempt._requeue(max_attempts=F("max_attempts") + 1)
+        return attempt.hand_back
     except JobError as error:
-        attempt.fail(str(error), retry=error.retry)
+        return partial(attempt.fail, str(error), retry=error.retry)
     except Problem as error:
-        attempt.fail(f"Refused: {error.code}.", retry=isinstance(error, Throttled))
+        return partial(attempt.fail, f"Refused: {error.code}.", retry=isinstance(error, Throttled))
     except Exception as error:
         if reraise:
             raise
+        if outages.is_outage(error) and job.attempts < MOST_FREE_ATTEMPTS:
+            outages.note(f"Job {job.pk} ({job.kind})")
+            return partial(attempt.hand_back, timedelta(seconds=outages.RETRY_SECONDS))
         log_failure(f"Job {job.pk} ({job.kind})", error)
-        if not connection.in_atomic_block:
-            connection.close_if_unusable_or_obsolete()
-        attempt.fail(f"Unexpected {type(error).__name__}; see the worker's log.", retry=True)
-    else:
-        attempt._finish(Status.DONE)
-    return True
+        cause = f"Unexpected {type(error).__name__}; see the worker's log."
+        return partial(attempt.fail, cause, retry=True)
+    return partial(attempt._finish, Status.DONE)
+
+
+def _once_database_is_back(write: Callable[[], None]) -> None:
+    """A worker that is stopped meanwhile leaves the job to the sweep."""
+    while True:
+        try:
+            if not connection.in_atomic_block:
+                connection.close_if_unusable_or_obsolete()
+            return write()
+        except Error as error:
+            if not outages.is_outage(error) or stopping.wait(outages.RETRY_SECONDS):
+                raise
 
 
 def log_failure(what: str, error: Exception) -> None:

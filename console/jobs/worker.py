@@ -9,8 +9,9 @@ import warnings
 from celery import signals
 from celery.exceptions import SecurityWarning
 from django.core.exceptions import ImproperlyConfigured
-from django.db import close_old_connections
+from django.db import Error, close_old_connections
 
+from console import outages
 from console.environment import env
 from console.jobs import beat, broker, pulses, registry, runner
 
@@ -64,6 +65,11 @@ def receive(job_id: str) -> None:
                 _run_waiting_long_jobs()
             finally:
                 _long_slots.release()
+    except Error as error:
+        if not outages.is_outage(error):
+            raise
+        # The sweep sends the job again.
+        outages.note(f"Job {job_id}")
     finally:
         close_old_connections()
 

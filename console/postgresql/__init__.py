@@ -1,0 +1,1 @@
+"""Our PostgreSQL backend: Django's, on a pool that copes with outages."""
