@@ -1,0 +1,1 @@
+"""LangGraph's PostgreSQL store and saver, served beside our routes for comparison."""
