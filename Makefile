@@ -3,6 +3,7 @@
 #   make run     the demo console            PORT=8000
 #   make test    the test suite              ARGS='-k jobs -n 0'; DATABASE_URL selects PostgreSQL
 #   make lint    style, types, layers, migrations
+#   make bench   speed against its targets   ARGS='-k context'; on DATABASE_URL, else a new cluster
 #   make wheel   build the wheel, install it afresh, and fetch a page from it
 #   make pins    refresh requirements-dev.txt; ARGS=--upgrade moves to the newest versions
 
@@ -19,7 +20,7 @@ PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 PROJECTS := . ./client
 MANIFESTS := $(PROJECTS:%=%/pyproject.toml)
 
-.PHONY: run test lint wheel pins
+.PHONY: run test lint bench wheel pins
 
 run: $(VENV)/.run
 	$(BIN)/memwarden demo --port $(PORT)
@@ -33,6 +34,9 @@ lint: $(VENV)/.dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 	$(BIN)/python -m django makemigrations --check --dry-run --settings tests.settings
+
+bench: $(VENV)/.dev
+	$(BIN)/python -m tests.benchmarks $(ARGS)
 
 wheel: $(VENV)/.dev
 	MEMWARDEN_TEST_WHEEL=1 $(BIN)/pytest tests/packaging
