@@ -26,6 +26,7 @@ from django.core.management.base import BaseCommand, CommandError, CommandParser
 from console.access.actors import Actor, Via
 from console.access.models import Person
 from console.db import plain
+from console.server import secret_key
 from console.server.schema import prepare_database
 
 
@@ -54,12 +55,18 @@ class ConsoleCommand(BaseCommand):
     def handle(self, *args: Any, **options: Any) -> None:
         if self.needs_database:
             prepare_database(always_migrate=self.always_migrates)
+            if not self.replaces_secret_key(options):
+                secret_key.confirm()
         result = self.run(**options)
         if result is None:
             return
         self.show(result, as_json=options["json"])
         if cause := self.failure(result):
             raise CommandError(cause)
+
+    def replaces_secret_key(self, options: dict[str, Any]) -> bool:
+        """Whether this call may run with another secret key than the database has known."""
+        return False
 
     def run(self, **options: Any) -> Any:
         """Do the work, and return what JSON can hold (ids and times too), or None."""

@@ -4,12 +4,50 @@ import contextlib
 import os
 import secrets
 import tempfile
+from ipaddress import ip_network
 from pathlib import Path
 
 import environ
 import platformdirs
+from django.core.exceptions import ImproperlyConfigured
+
+
+class _Variables(environ.FileAwareMapping):
+    """NAME_FILE names a file that holds the value of NAME, as container secrets do."""
+
+    def __getitem__(self, name: str) -> str:
+        if not (path := os.environ.get(f"{name}_FILE")):
+            return os.environ[name]
+        if os.environ.get(name):
+            raise ImproperlyConfigured(f"Set either {name} or {name}_FILE, not both.")
+        try:
+            value = str(super().__getitem__(name)).strip()
+        except (OSError, UnicodeError) as error:
+            cause = getattr(error, "strerror", "It is not text")
+            raise ImproperlyConfigured(f"Cannot read {name}_FILE, {path}: {cause}.") from None
+        # An empty value would quietly mean the default: another database, or another key.
+        if not value:
+            raise ImproperlyConfigured(f"{name}_FILE, {path}, is empty.")
+        return value
+
 
 env = environ.Env()
+env.ENVIRON = _Variables()
+
+
+def choice(name: str, default: str, *others: str) -> str:
+    value = env.str(name, "").lower() or default
+    if value not in (allowed := sorted({default, *others})):
+        raise ImproperlyConfigured(f"{name} must be one of: {', '.join(allowed)}.")
+    return value
+
+
+def networks(name: str) -> list[str]:
+    entries = filter(None, map(str.strip, env.list(name, default=[])))
+    try:
+        return [str(ip_network(entry, strict=False)) for entry in entries]
+    except ValueError as error:
+        raise ImproperlyConfigured(f"{name}: {error}.") from None
 
 
 def data_dir() -> Path:

@@ -1,11 +1,12 @@
 """Django settings. Everything an operator may change comes from the environment."""
 
+import os
 from datetime import timedelta
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
-from console.environment import data_dir, env, stored_secret
+from console.environment import choice, data_dir, env, networks, stored_secret
 
 PACKAGE_DIR = Path(__file__).resolve().parent
 DATA_DIR = data_dir()
@@ -24,8 +25,16 @@ ALLOWED_HOSTS = [
     *env.list("MEMWARDEN_ALLOWED_HOSTS", default=[]),
 ]
 CSRF_TRUSTED_ORIGINS = [PUBLIC_URL]
-SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = PUBLIC_URL.startswith("https://")
 SESSION_COOKIE_AGE = 12 * 60 * 60
+
+TRUSTED_PROXIES = networks("MEMWARDEN_TRUSTED_PROXIES")
+SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SECURE_SSL_REDIRECT = PUBLIC_URL.startswith("https://")
+SECURE_SSL_HOST = urlsplit(PUBLIC_URL).netloc
+SECURE_REDIRECT_EXEMPT = [r"^(health|live|ready)z$"]
+SECURE_HSTS_SECONDS = env.int("MEMWARDEN_HSTS_SECONDS", 31_536_000) if SECURE_SSL_REDIRECT else 0
+SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = env.bool("MEMWARDEN_HSTS_SUBDOMAINS", True)
+
+METRICS_TOKEN = env.str("MEMWARDEN_METRICS_TOKEN", "")
 
 INSTALLED_APPS = [
     "console.jobs",
@@ -68,6 +77,7 @@ INSTALLED_APPS = [
 ]
 
 MIDDLEWARE = [
+    "console.server.edge.edge_middleware",
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "csp.middleware.CSPMiddleware",
@@ -194,13 +204,22 @@ vars().update(env.email_url("MEMWARDEN_EMAIL_URL", default="dummymail://"))
 DEFAULT_FROM_EMAIL = env.str("MEMWARDEN_EMAIL_FROM", "memwarden@localhost")
 EMAIL_TIMEOUT = 10
 
+_log_level = choice("MEMWARDEN_LOG_LEVEL", "warning", "debug", "info", "error", "critical").upper()
+_log_format = choice("MEMWARDEN_LOG_FORMAT", "text" if os.isatty(2) else "json", "json", "text")
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "formatters": {"plain": {"format": "%(asctime)s %(levelname)s %(name)s: %(message)s"}},
-    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
-    "root": {"handlers": ["stderr"], "level": env.str("MEMWARDEN_LOG_LEVEL", "WARNING")},
-    "loggers": {"django.request": {"level": "ERROR"}},
+    "formatters": {
+        "json": {"()": "console.server.logs.JsonFormatter", "reveal": DEBUG},
+        "text": {"()": "console.server.logs.TextFormatter", "reveal": DEBUG},
+    },
+    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": _log_format}},
+    "root": {"handlers": ["stderr"], "level": _log_level},
+    "loggers": {
+        "django.request": {"level": "ERROR"},
+        # Without their values, these libraries' lesser lines would say nothing.
+        **{name: {"level": "WARNING"} for name in ("axes", "celery", "httpx", "kombu", "psycopg")},
+    },
 }
 
 REST_FRAMEWORK = {

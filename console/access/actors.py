@@ -13,6 +13,7 @@ from console.access.rights import Rights, load_rights
 from console.access.roles import Right
 from console.db import Record, new_id
 from console.errors import Forbidden
+from console.server import tracing
 
 
 class ActorType(models.TextChoices):
@@ -45,7 +46,7 @@ class Actor:
     #: The key or token that they came with, whose rate limit the call counts against.
     credential: Credential | None = field(default=None, repr=False, kw_only=True)
     #: Ties together the audit events of one request or one job.
-    request_id: UUID = field(default_factory=new_id)
+    request_id: UUID = field(default_factory=lambda: tracing.current_id() or new_id())
     #: What `require` has allowed, so that a replayed reply can be held to the same rights.
     used_rights: list[tuple[Right, Record]] = field(default_factory=list, repr=False)
 

@@ -24,6 +24,7 @@ class JobOut(fields.Out):
     arguments = fields.JsonObject()
     starter_type = fields.Text(help_text="`person`, `agent` or `system`.")
     starter_id = fields.Text(help_text="For `system`, the name of the part that started it.")
+    request_id = fields.Id(allow_null=True, help_text="The web request that led to it.")
     attempts = fields.Integer()
     max_attempts = fields.Integer()
     done = fields.Integer()

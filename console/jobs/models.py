@@ -25,6 +25,8 @@ class Job(Record):
     #: A person's or an agent's id, or the fixed name of a part of the console.
     starter_id = models.CharField(max_length=100)
     dedupe_key = models.CharField(max_length=255, null=True)
+    #: The web request that led to it, for the logs.
+    request_id = models.UUIDField(null=True)
 
     status = models.CharField(max_length=10, choices=Status, default=Status.QUEUED)
     #: Only ever grows, so it also tells the attempt that holds the lease from one that lost it.

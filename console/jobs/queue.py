@@ -13,6 +13,7 @@ from console.access.actors import Actor, ActorType
 from console.db import plain
 from console.jobs import broker, registry
 from console.jobs.models import Job, Status
+from console.server import tracing
 
 IDENTIFIER = re.compile(r"[A-Za-z0-9_.:+-]{0,64}")
 
@@ -41,6 +42,7 @@ def enqueue(
         starter_type=actor.type if actor else ActorType.SYSTEM,
         starter_id=str(actor.id or actor.name) if actor else "",
         dedupe_key=None if dedupe_key is None else f"{tenant_id}:{dedupe_key}",
+        request_id=tracing.request_id.get(),
         max_attempts=registry.kinds()[kind].attempts,
         run_after=now + delay,
         sent_at=None if delay else now,

@@ -24,6 +24,7 @@ from console.environment import env
 from console.errors import Problem, Throttled
 from console.jobs import registry
 from console.jobs.models import Job, Status
+from console.server import tracing
 
 logger = logging.getLogger(__name__)
 
@@ -132,7 +133,11 @@ def run(job_id: UUID | str, *, reraise: bool = False) -> bool:
     attempt = _claim(job_id)
     if attempt is None:
         return False
-    _once_database_is_back(_work(attempt, reraise))
+    job = attempt.job
+    with tracing.within_job(job.pk, job.request_id):
+        logger.info("Job %s began attempt %d.", job.kind, job.attempts)
+        _once_database_is_back(_work(attempt, reraise))
+        logger.info("Job %s ended attempt %d.", job.kind, job.attempts)
     return True
 
 

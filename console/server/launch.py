@@ -4,7 +4,7 @@ import argparse
 import os
 import socket
 
-from console.environment import data_dir
+from console.environment import data_dir, env
 
 DEFAULT_HOST = "127.0.0.1"
 DEFAULT_PORT = 8000
@@ -15,6 +15,7 @@ NOT_FOR_THE_DEMO = (
     "CELERY_BROKER_URL",
     "DATABASE_URL",
     "MEMWARDEN_EMAIL_URL",
+    "MEMWARDEN_ERASURE_LEDGER",
     "MEMWARDEN_PUBLIC_URL",
     "MEMWARDEN_SECRET_KEY",
 )
@@ -34,9 +35,10 @@ def prepare_environment(words: list[str]) -> None:
     if words[:1] not in (["serve"], ["demo"]):
         return
     if words[0] == "demo":
-        os.environ["MEMWARDEN_DATA_DIR"] = str(data_dir() / DEMO_FOLDER)
+        _replace("MEMWARDEN_DATA_DIR", str(data_dir() / DEMO_FOLDER))
         for name in NOT_FOR_THE_DEMO:
             os.environ.pop(name, None)
+            os.environ.pop(f"{name}_FILE", None)
     parser = argparse.ArgumentParser(add_help=False, allow_abbrev=False, exit_on_error=False)
     add_address_arguments(parser)
     try:
@@ -51,16 +53,21 @@ def url_host(host: str) -> str:
 
 
 def _announce(host: str, port: int) -> None:
-    allowed = os.environ.get("MEMWARDEN_ALLOWED_HOSTS", "")
-    public = os.environ.get("MEMWARDEN_PUBLIC_URL", "")
+    allowed = env.str("MEMWARDEN_ALLOWED_HOSTS", "")
+    public = env.str("MEMWARDEN_PUBLIC_URL", "")
     if host not in EVERY_ADDRESS:
         allowed = f"{allowed},{url_host(host)}".lstrip(",")
     elif not (allowed or public):
         # Nothing says by which of the machine's names people will come.
         allowed = "*"
     name = socket.gethostname() if host in EVERY_ADDRESS else url_host(host)
-    os.environ["MEMWARDEN_ALLOWED_HOSTS"] = allowed
-    os.environ["MEMWARDEN_PUBLIC_URL"] = public or f"http://{name}:{port}"
+    _replace("MEMWARDEN_ALLOWED_HOSTS", allowed)
+    _replace("MEMWARDEN_PUBLIC_URL", public or f"http://{name}:{port}")
+
+
+def _replace(name: str, value: str) -> None:
+    os.environ.pop(f"{name}_FILE", None)
+    os.environ[name] = value
 
 
 def _port(text: str) -> int:

@@ -7,3 +7,10 @@ class CacheEntry(models.Model):
     cache_key = models.CharField(max_length=255, primary_key=True)
     value = models.TextField()
     expires = models.DateTimeField(db_index=True)
+
+
+class Keyprint(models.Model):
+    """One row, by which a node can tell whether it has the installation's secret key."""
+
+    id = models.PositiveSmallIntegerField(primary_key=True)
+    tag = models.CharField(max_length=32)

@@ -10,7 +10,7 @@ from django.urls import get_resolver
 
 from console.commands import ConsoleCommand
 from console.jobs import broker
-from console.server import launch
+from console.server import exposition, launch
 from console.server.supervisor import Child, Supervisor
 
 
@@ -37,7 +37,7 @@ class ServingCommand(ConsoleCommand):
         if broker.is_embedded():
             children.append(Child("worker", "console.jobs.worker.run"))
             children.append(Child("beat", "console.jobs.beat.run"))
-        with Supervisor(children) as supervisor:
+        with exposition.shared_between_processes(), Supervisor(children) as supervisor:
             while not (supervisor.stopping or _answers(self.address, options["port"])):
                 supervisor.watch(0.05)
                 if not (web.process and web.process.is_alive()):
@@ -69,7 +69,7 @@ def _answers(address: str, port: int) -> bool:
     host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(address, address)  # noqa: S104
     with contextlib.closing(http.client.HTTPConnection(host, port, timeout=2)) as client:
         try:
-            client.request("GET", "/healthz", headers={"Host": "localhost"})
+            client.request("GET", "/livez", headers={"Host": "localhost"})
             client.getresponse().read()
         except (OSError, http.client.HTTPException):
             return False

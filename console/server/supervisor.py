@@ -115,7 +115,12 @@ def _enter(parent_id: int, target: str, arguments: tuple[Any, ...]) -> None:
         signal.signal(number, signal.SIG_DFL)
     end_with_parent(parent_id)
     django.setup()
-    import_string(target)(*arguments)
+    try:
+        import_string(target)(*arguments)
+    except Exception:
+        # Left to multiprocessing, the exception's message would be printed.
+        logger.exception("%s failed.", target)
+        sys.exit(1)
 
 
 def _release_database() -> None:

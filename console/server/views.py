@@ -1,17 +1,30 @@
 from django.contrib.auth.decorators import login_not_required
-from django.db import Error, connection
 from django.http import HttpRequest, JsonResponse
 
 from console.access.web import page
+from console.server import health
+
+
+@login_not_required
+@page("GET", "HEAD")
+def livez(request: HttpRequest) -> JsonResponse:
+    """200 while this process answers at all."""
+    return _reply(health.OK)
 
 
 @login_not_required
 @page("GET", "HEAD")
 def healthz(request: HttpRequest) -> JsonResponse:
     """200 while this process can reach its database."""
-    try:
-        with connection.cursor() as cursor:
-            cursor.execute("SELECT 1")
-    except Error:
-        return JsonResponse({"status": "database_unreachable"}, status=503)
-    return JsonResponse({"status": "ok"})
+    return _reply(health.health())
+
+
+@login_not_required
+@page("GET", "HEAD")
+def readyz(request: HttpRequest) -> JsonResponse:
+    """200 while that database also has this version's tables and this node's secret key."""
+    return _reply(health.readiness())
+
+
+def _reply(status: str) -> JsonResponse:
+    return JsonResponse({"status": status}, status=200 if status == health.OK else 503)

@@ -32,6 +32,7 @@ def run(address: str, port: int) -> None:
         http=HTTPModes.http1,
         websockets=False,
         workers=PROCESSES,
+        respawn_failed_workers=True,
         blocking_threads=THREADS,
         backpressure=CONNECTIONS,
         workers_kill_timeout=DRAIN_SECONDS,

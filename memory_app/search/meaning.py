@@ -35,7 +35,7 @@ def with_meaning(
         [wanted] = embedder.embed([mask_text(query).value], for_query=True)
     except ModelError as error:
         _failed_at[embedder] = time.monotonic()
-        logger.warning("Searching by words alone. %s", error)
+        logger.warning("Searching by words alone. %s", str(error))
         return dict(by_words)
     # numpy is slow to import, and most processes never need it.
     from memory_app.search.blend import blend

@@ -5,6 +5,7 @@ from django.core.management.base import CommandParser
 from console.commands import ConsoleCommand
 from console.proof import sealing
 from console.proof.services import operator_of
+from console.server import secret_key
 
 
 class Command(ConsoleCommand):
@@ -20,9 +21,14 @@ class Command(ConsoleCommand):
             "Only for when sealing has stopped, after a new secret key or known damage.",
         )
 
+    def replaces_secret_key(self, options: dict[str, Any]) -> bool:
+        return bool(options["adopt"])
+
     def run(self, **options: Any) -> dict[str, Any]:
         replace = sealing.adopt_log if options["adopt"] else sealing.rotate_key
         key = replace(actor=operator_of(options["tenant"]), reason=options["reason"])
+        if options["adopt"]:
+            secret_key.adopt()
         return {"public_key": key.public, "origin": key.origin}
 
     def describe(self, result: dict[str, Any]) -> str:
