@@ -2,14 +2,15 @@
 
 import hashlib
 import json
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
 from datetime import UTC, datetime
 from functools import cache
 from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeVar
 from uuid import UUID
 
 from django.core.exceptions import ValidationError
-from django.db import connection, models
+from django.db import connection, models, transaction
 from django.db.models.base import ModelState
 from django.utils import timezone
 from uuid_utils.compat import uuid7
@@ -148,3 +149,22 @@ def lock_tenant(tenant_id: UUID, *, shared: bool = False) -> None:
     Take it before any row lock, and never raise a shared hold to an exclusive one.
     """
     advisory_lock("tenant", tenant_id, shared=shared)
+
+
+@contextmanager
+def snapshot() -> Iterator[None]:
+    """One view of the database, which blocks no writer and shows none of their work half done."""
+    if connection.in_atomic_block:
+        yield
+    elif connection.vendor == "postgresql":
+        with transaction.atomic(), connection.cursor() as cursor:
+            cursor.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY")
+            yield
+    else:
+        # `atomic` would take SQLite's write lock.
+        with connection.cursor() as cursor:
+            cursor.execute("BEGIN DEFERRED")
+            try:
+                yield
+            finally:
+                cursor.execute("ROLLBACK")

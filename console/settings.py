@@ -48,6 +48,7 @@ INSTALLED_APPS = [
     "console.notifications",
     "console.stops",
     "console.proof",
+    "console.backup",
     "sessions_app",
     "sessions_app.evidence",
     "sessions_app.threads",
@@ -140,6 +141,7 @@ _database: dict[str, Any] = (
     else {"ENGINE": "django.db.backends.sqlite3", "NAME": DATA_DIR / "memwarden.sqlite3"}
 )
 if _database["ENGINE"].endswith("sqlite3"):
+    _database["ENGINE"] = "console.backup.sqlite3"
     _database["CONN_MAX_AGE"] = None
     _database["OPTIONS"] = {
         "transaction_mode": "IMMEDIATE",

@@ -1,11 +1,14 @@
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from console.access.actors import Actor
+from console.audit import services as audit
 from console.privacy.declaring import AlsoHeld, Listed, declare
+from console.privacy.destroying import destroy
+from console.privacy.ledger import Entry
 from console.privacy.reach import Reach
 from console.privacy.registry import eraser_of
 from memory_app.erasers import cards_in
-from memory_app.models import Card, CardVersion, Review, ScopeType, Workspace
+from memory_app.models import Card, CardVersion, Review, ScopeType, Status, Workspace
 from memory_app.redacting import redact_quotes, versions_made_from
 from memory_app.selectors import cards_for
 from memory_app.services.batch import lock_workspaces
@@ -26,11 +29,24 @@ def _made_from(actor: Actor, reach: Reach) -> QuerySet[Card]:
     return cards_for(actor).filter(pk__in=versions_made_from(reach.ids(Event)).values("card"))
 
 
+def _purge_again(actor: Actor, entry: Entry) -> bool:
+    back = Card.objects.filter(tenant=actor.tenant_id, pk__in=entry.ids)
+    if not (ids := list(back.exclude(status=Status.ERASED).values_list("pk", flat=True))):
+        return False
+    destroy(actor=actor, reach=Reach.of({Card: ids}), holds_since=entry.at)
+    reason, gone = "Purged again after a restore.", Card.objects.filter(pk__in=ids)
+    audit.record_all(
+        (audit.Event("memory.card.purged", card, reason=reason) for card in gone), actor=actor
+    )
+    return True
+
+
 def _origin(card: Card) -> str:
     return f"{card.get_source_display()}: {card.current.actor_name}"
 
 
 declare.locks.append(_lock)
+declare.replayers["purge"] = _purge_again
 declare.shared.append(_shared)
 declare.made_from.append(_made_from)
 declare.echoes.append(redact_quotes)

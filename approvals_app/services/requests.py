@@ -32,12 +32,14 @@ from approvals_app.services.steps import (
     keyed,
     lock_approval,
     save,
+    spent_marks,
 )
 from approvals_app.services.weighing import judge, keep_version, next_version, start_clock, weigh
 from console import jsontext
 from console.access.actors import Actor
 from console.db import advisory_lock, lock_tenant
 from console.errors import Conflict, Refused
+from console.imports.tombstones import buried
 from console.privacy.subjects import link_subjects
 from console.stops.selectors import ensure_not_stopped
 from sessions_app.models import Run
@@ -73,6 +75,7 @@ def request_approval(
         _ensure_same_call(known, action, arguments, target)
         _note_repeat(actor, known, run, agent_version)
         return known, False
+    _ensure_not_spent(run, keys)
     ensure_open(run)
     ensure_not_stopped(run)
     ensure_known(run.session, sources)
@@ -207,6 +210,17 @@ def _known(run: Run, operation_id: str, keys: dict[str, str | None]) -> Approval
     named |= Q(*((name, key) for name, key in keys.items() if key), _connector=Q.OR)
     rows = Approval.objects.filter(named).select_related("agent")
     return rows.select_for_update(of=["self"], no_key=True).first()
+
+
+def _ensure_not_spent(run: Run, keys: dict[str, str | None]) -> None:
+    if buried(spent_marks(keys.values())):
+        raise Conflict(
+            "This operation was already claimed, and a restore has since removed its request. "
+            "Do not act.",
+            code="already_claimed",
+            field="operation_id",
+            target=run,
+        )
 
 
 def _ensure_same_call(known: Approval, action: str, arguments: Json, target: Json | None) -> None:

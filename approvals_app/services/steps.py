@@ -1,6 +1,6 @@
 """What every change to a request has in common: lock, alter in memory, then `save`."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
@@ -71,6 +71,11 @@ def keyed(*parts: object) -> str:
     return salted_hmac("approvals", text, algorithm="sha256").hexdigest()
 
 
+def spent_marks(keys: Iterable[str | None]) -> list[str]:
+    """The tombstones that a restore leaves for an operation whose request it has removed."""
+    return [key[:32] for key in keys if key]
+
+
 def ensure_status(approval: Approval, *allowed: str) -> None:
     if (status := approval.status) not in allowed:
         code = "expired" if status == Status.EXPIRED else "wrong_status"
@@ -102,7 +107,13 @@ def end(approval: Approval, status: Status, ending: Ending) -> None:
 
 
 def save(
-    action: str, actor: Actor, approval: Approval, before: Mapping[str, Any], **parts: Any
+    action: str,
+    actor: Actor,
+    approval: Approval,
+    before: Mapping[str, Any],
+    *,
+    quietly: bool = False,
+    **parts: Any,
 ) -> None:
     """Store and record it, then tell its run and its people. `before` is `{}` for a new one."""
     was = before.get("status")
@@ -113,7 +124,7 @@ def save(
     record(action, actor=actor, target=approval, before=before, **parts)
     if moved:
         _tell_run(actor, approval, was)
-    if moved or approval.version != before["version"]:
+    if not quietly and (moved or approval.version != before["version"]):
         announce(approval, was)
 
 

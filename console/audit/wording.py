@@ -68,6 +68,8 @@ EXCEPTIONS = {
     "audit.trail.exported": ("exported", False),
     "audit.verification.failed": ("found faults in", False),
     "audit.verification.started": ("started a verification of", False),
+    "installation.backup.restored": ("restored a backup of", True),
+    "installation.backup.taken": ("took a backup of", True),
     "memory.agent.paused": ("reached a cap on the memory writes of", True),
     "memory.card.cleanup_undone": ("undid a cleanup of", True),
     "memory.card.refused": ("repeated a rejected fact in", True),

@@ -77,6 +77,8 @@ class Declared:
     echoes: list[Callable[[Actor, Any, Any], None]] = field(default_factory=list)
     #: Each gives the requests that erasing a reach would cancel.
     unclaimed: list[Callable[[Reach], QuerySet[Any]]] = field(default_factory=list)
+    #: By the type of a ledger's entry: destroys it again, and says whether that was needed.
+    replayers: dict[str, Callable[[Actor, Any], bool]] = field(default_factory=dict)
 
 
 declare = Declared()

@@ -13,6 +13,7 @@ from console.audit.models import Envelope
 from console.db import lock_tenant
 from console.errors import Conflict
 from console.privacy import files, ledger
+from console.privacy.declaring import declared
 from console.privacy.destroying import LEGAL_HOLD
 from console.privacy.models import Erasure, Subject
 from console.privacy.services.erasures import carry_out, finish
@@ -22,6 +23,16 @@ OUTCOMES = ("replayed", "not_needed", "held", "unreadable")
 
 
 def replay(file: Path | None = None) -> dict[str, int]:
+    """Do again what the ledger lists, and finish it. Another ledger's lines join this one's."""
+    if file:
+        ledger.ensure_is_ledger(file)
+        ledger.merge(filter(None, ledger.read(file)))
+    outcomes = replay_lines(file)
+    finish_running()
+    return outcomes
+
+
+def replay_lines(file: Path | None = None) -> dict[str, int]:
     """Count the ledger's lines by outcome. It is safe to repeat.
 
     A hold that is older than a line had been released by then, and does not stop it.
@@ -31,10 +42,13 @@ def replay(file: Path | None = None) -> dict[str, int]:
         subjects = _subjects_by_key()
         for entry in ledger.read(file or ledger.path()):
             outcomes[_replay(entry, subjects) if entry else "unreadable"] += 1
+    return dict(outcomes)
+
+
+def finish_running() -> None:
     for erasure_id in list(Erasure.objects.filter(status="running").values_list("pk", flat=True)):
         finish(erasure_id)
     files.scrub()
-    return dict(outcomes)
 
 
 def _subjects_by_key() -> dict[str, UUID]:
@@ -51,8 +65,12 @@ def _replay(entry: ledger.Entry, subjects: dict[str, UUID]) -> str:
             lock_tenant(entry.tenant)
             if entry.type == "erasure":
                 done = _erase(actor, entry, subjects.get(entry.subject_key or ""))
-            else:
+            elif again := declared().replayers.get(entry.type):
+                done = again(actor, entry)
+            elif entry.type in KINDS:
                 done = _redact(actor, entry)
+            else:
+                return "unreadable"
     except Conflict as problem:
         if problem.code != LEGAL_HOLD:
             raise

@@ -1,13 +1,12 @@
 """Checks a tenant's trail and watched rows. It writes nothing, and its memory does not grow."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from uuid import UUID
 
-from django.db import connection, transaction
 from django.db.models import Q
 
 from console.audit.guards import missing_guards
+from console.db import snapshot
 from console.proof.verification.events import check_unsealed
 from console.proof.verification.live import ROWS_AT_ONCE, check_rows, compare_rows
 from console.proof.verification.report import Fault, Report
@@ -21,7 +20,7 @@ __all__ = ["Report", "verify", "verify_records"]
 def verify(tenant_id: UUID, checkpoint: str | None = None) -> Report:
     """`checkpoint` is a signed note that was kept outside the database."""
     report = Report(tenant_id)
-    with _snapshot():
+    with snapshot():
         for name in missing_guards():
             report.add(Fault.MISSING, "trigger", name, "is off; 'memwarden migrate' restores it")
         try:
@@ -40,28 +39,9 @@ def verify(tenant_id: UUID, checkpoint: str | None = None) -> Report:
 def verify_records(tenant_id: UUID, ids: Sequence[UUID]) -> Report:
     """Compare only the watched rows that have one of these ids, or are parts of such a row."""
     report = Report(tenant_id)
-    with _snapshot():
+    with snapshot():
         for each in watched():
             for start in range(0, len(ids), ROWS_AT_ONCE):
                 which = {f"{each.parent or 'pk'}__in": ids[start : start + ROWS_AT_ONCE]}
                 compare_rows(report, each, Q(**which))
     return report
-
-
-@contextmanager
-def _snapshot() -> Iterator[None]:
-    """One view of the database, which blocks no writer and shows none of their work half done."""
-    if connection.in_atomic_block:
-        yield
-    elif connection.vendor == "postgresql":
-        with transaction.atomic(), connection.cursor() as cursor:
-            cursor.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY")
-            yield
-    else:
-        # `atomic` would take SQLite's write lock.
-        with connection.cursor() as cursor:
-            cursor.execute("BEGIN DEFERRED")
-            try:
-                yield
-            finally:
-                cursor.execute("ROLLBACK")

@@ -8,6 +8,7 @@ from uuid import UUID
 
 from django.db import transaction
 from django.db.models import Q
+from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from console import jsontext
@@ -16,6 +17,7 @@ from console.access.permissions import NOTHING
 from console.audit.services import Event, record_all
 from console.environment import env
 from console.errors import Conflict, Problem
+from console.privacy import ledger
 from console.privacy.destroying import LEGAL_HOLD, destroy, kept
 from console.privacy.reach import Reach
 from memory_app.cleanup import hooks, plans
@@ -124,6 +126,8 @@ def _purge(actor: Actor, cleanup: Cleanup, items: Sequence[Item]) -> Results:
     gone = Card.objects.filter(pk__in=[pk for pk, why in results.items() if why is None])
     reason = cleanup.reason or ""
     record_all((Event("memory.card.purged", card, reason=reason) for card in gone), actor=actor)
+    if ids := tuple(pk for pk, why in results.items() if why is None):
+        ledger.append(ledger.Entry(actor.tenant_id, timezone.now(), "purge", cleanup.pk, ids=ids))
     return results
 
 

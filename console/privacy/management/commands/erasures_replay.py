@@ -1,9 +1,10 @@
 from pathlib import Path
 from typing import Any
 
-from django.core.management.base import CommandParser
+from django.core.management.base import CommandError, CommandParser
 
 from console.commands import ConsoleCommand
+from console.privacy import ledger
 from console.privacy.services.replaying import replay
 
 
@@ -14,6 +15,11 @@ class Command(ConsoleCommand):
         parser.add_argument("--ledger", type=Path, help="Another ledger than this console's own.")
 
     def run(self, **options: Any) -> dict[str, int]:
+        if not (options["ledger"] or ledger.path().exists()):
+            raise CommandError(
+                f"There is no erasure ledger at {ledger.path()}, so nothing was erased again. "
+                "Name it with --ledger or MEMWARDEN_ERASURE_LEDGER."
+            )
         return replay(options["ledger"])
 
     def describe(self, result: dict[str, int]) -> str:

@@ -1,0 +1,122 @@
+"""Replaces all data by a backup's and makes it safe to serve, in one transaction."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import nullcontext
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+from uuid import UUID
+
+from django.db import DatabaseError, connection, transaction
+
+from console.access.models import Tenant
+from console.audit.guards import install_guards
+from console.audit.services import record
+from console.backup import loading, schema, secret
+from console.backup.archive import Archive, Section
+from console.backup.errors import BackupError
+from console.backup.services.backing_up import LEDGER
+from console.backup.steps import Restore, steps
+from console.backup.takeover import taken_over
+from console.backup.upgrading import upgraded
+from console.privacy import files, ledger
+
+NO_LEDGER = (
+    "THE ERASURE LEDGER IS MISSING, or older than this backup. People erased since the backup are "
+    "back. Find it, and run 'memwarden erasures replay --ledger FILE' before anyone signs in."
+)
+NO_HISTORY = (
+    "Nothing is known of the time since the backup. Revoke again the keys, tokens and roles "
+    "revoked since, and place again the legal holds. An operation first requested since can be "
+    "requested, and run, a second time."
+)
+ALWAYS = (
+    "Everything else is as it was then, including passwords, second factors, policies, stops, "
+    "webhooks, retention rules, and cards retired or quarantined since."
+)
+
+
+def migrations_of(backup: Archive) -> list[schema.Migration]:
+    return [(app, name) for app, name in backup.manifest["migrations"]]
+
+
+def restore_backup(
+    backup: Archive, *, replace: bool = False, ledgers: Sequence[Path] = ()
+) -> dict[str, Any]:
+    """`ledgers` are copies of the erasure ledger, whose lines are added to this console's own."""
+    manifest, migrations = backup.manifest, migrations_of(backup)
+    current = schema.is_current(migrations, "This backup")
+    restore = Restore(datetime.fromisoformat(manifest["taken_at"]))
+    _ensure_confirmed(replace)
+    for copy in ledgers:
+        ledger.ensure_is_ledger(copy)
+    new_key = secret.adopt(manifest["secret_key"])
+    tables, source = schema.current_tables(), _tables_in(backup)
+    staged = nullcontext(source) if current else upgraded(migrations, source)
+    with staged as sections, taken_over(tables):
+        _ensure_confirmed(replace)
+        before = set(Tenant.objects.values_list("pk", flat=True))
+        noted = {each: _note(each.note, restore) for each in steps() if each.note}
+        rows = sum(backup.counts.values())
+        counts = loading.replace_rows(connection, tables, sections, rows=rows)
+        install_guards()
+        for copy in ledgers:
+            ledger.merge(filter(None, ledger.read(copy)))
+            if not all(ledger.read(copy)):
+                restore.warnings.append("A ledger that was given has lines that cannot be read.")
+        ledger_found = any(
+            ledger.has_seen_backup(file, UUID(manifest["id"])) for file in [ledger.path(), *ledgers]
+        )
+        if not ledger_found:
+            restore.warnings.append(NO_LEDGER)
+        if Tenant.objects.exclude(pk__in=before).exists() and NO_HISTORY not in restore.warnings:
+            restore.warnings.append(NO_HISTORY)
+        restore.warnings.append(ALWAYS)
+        for each in steps():
+            each.apply(restore, *([noted[each]] if each.note else []))
+        details = {"id": manifest["id"], "taken_at": restore.taken_at, "ledger_found": ledger_found}
+        for actor in restore.actors():
+            parts = {"target": actor.tenant, "reason": restore.reason, "details": details}
+            record("installation.backup.restored", actor=actor, **parts)
+        # The old rows may hold someone who is now erased.
+        files.scrub_soon()
+    files.scrub()
+    return {
+        **details,
+        "rows": sum(counts.values()),
+        "migrated": not current,
+        "secret_key_adopted": new_key,
+        "done": restore.counts,
+        "warnings": restore.warnings,
+    }
+
+
+def holds_data() -> bool:
+    return Tenant.objects.exists()
+
+
+def _ensure_confirmed(replace: bool) -> None:
+    if not replace and holds_data():
+        raise BackupError(
+            "This database holds data, and a restore replaces all of it. "
+            "Back it up first; then add --replace."
+        )
+
+
+def _tables_in(backup: Archive) -> Iterator[Section]:
+    for section in backup.sections():
+        if section.name == LEDGER:
+            ledger.merge(filter(None, (ledger.parse(line) for (line,) in section.rows)))
+        else:
+            yield section
+
+
+def _note(note: Callable[[Restore], Any], restore: Restore) -> Any:
+    """Damage to the database is a reason to restore it, and must not prevent that."""
+    try:
+        with transaction.atomic():
+            return note(restore)
+    except (DatabaseError, TypeError, ValueError):
+        if NO_HISTORY not in restore.warnings:
+            restore.warnings.append(NO_HISTORY)
+        return ()
