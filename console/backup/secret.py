@@ -6,11 +6,11 @@ from contextlib import contextmanager
 
 from django.conf import settings
 
-from console.audit.models import Envelope
-from console.audit.services import is_authentic
 from console.backup import takeover
 from console.backup.errors import BackupError
 from console.backup.placing import placed
+from console.server.models import Keyprint
+from console.server.secret_key import fits_trail
 
 FILE = "secret-key"
 
@@ -27,9 +27,8 @@ def adopt(secret_key: str) -> bool:
             "The backup was made under another secret key than MEMWARDEN_SECRET_KEY. Set that key, "
             f"or unset the variable, and the restore writes the backup's key to {path}."
         )
-    newest = Envelope.objects.order_by("pk").last()
     with _under(secret_key):
-        if newest and not is_authentic(newest):
+        if not fits_trail():
             raise BackupError(
                 "This database holds another installation's data, under another secret key. "
                 "Restore into an empty database and data directory."
@@ -39,6 +38,8 @@ def adopt(secret_key: str) -> bool:
             "The backup was made under another secret key, which a running console cannot take "
             "on. Stop its processes, restore, and start them again."
         )
+    # Should the restore now fail, the next command takes the print of whichever key is there.
+    Keyprint.objects.all().delete()
     with placed(path) as file:
         file.write(secret_key.encode())
     settings.SECRET_KEY = secret_key

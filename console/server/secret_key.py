@@ -20,7 +20,11 @@ def matches() -> bool:
     if stored := Keyprint.objects.first():
         return stored.tag == _tag()
     # A database from before keyprints were kept: its trail shows which key it had.
-    newest = list(Envelope.objects.order_by("-pk")[:SAMPLED_EVENTS])
+    return fits_trail()
+
+
+def fits_trail() -> bool:
+    newest = list(Envelope.objects.only("body", "tag").order_by("-pk")[:SAMPLED_EVENTS])
     return not newest or any(map(is_authentic, newest))
 
 

@@ -20,6 +20,7 @@ from console.backup.placing import placed
 from console.db import new_id, plain, snapshot
 from console.errors import Conflict
 from console.privacy import ledger
+from console.server import secret_key
 
 LEDGER = "erasure-ledger"
 
@@ -36,6 +37,8 @@ def back_up(path: Path, *, passphrase: str | None = None) -> dict[str, Any]:
                 raise BackupError("The database is empty. Check the settings that name it.")
             current = schema.is_current(migrations, "The database")
             tables = schema.current_tables() if current else schema.tables_after(migrations)
+            if not secret_key.fits_trail():
+                raise BackupError(f"{secret_key.MISMATCH} A backup with it could not be restored.")
             manifest = {
                 "id": backup_id,
                 "taken_at": taken_at,

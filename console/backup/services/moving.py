@@ -12,13 +12,13 @@ from django.db import connection
 
 from console.access.actors import Actor, Via
 from console.access.models import Tenant
-from console.audit.models import Envelope
-from console.audit.services import is_authentic, record
+from console.audit.services import record
 from console.backup import loading, reading, schema
 from console.backup.errors import BackupError
 from console.backup.sqlite3.base import MOVED, DatabaseWrapper
 from console.backup.takeover import taken_over
 from console.backup.upgrading import sqlite_settings
+from console.server.secret_key import fits_trail
 
 
 def move_from(path: Path) -> dict[str, Any]:
@@ -63,8 +63,7 @@ def _ensure_empty() -> None:
 
 
 def _ensure_same_key() -> None:
-    newest = Envelope.objects.order_by("pk").last()
-    if newest and not is_authentic(newest):
+    if not fits_trail():
         raise BackupError(
             "The SQLite database was written under another secret key. Use its data directory, "
             "or set MEMWARDEN_SECRET_KEY to its key. Nothing was changed."
