@@ -49,6 +49,7 @@ INSTALLED_APPS = [
     "console.stops",
     "console.proof",
     "console.backup",
+    "console.accounts",
     "sessions_app",
     "sessions_app.evidence",
     "sessions_app.threads",

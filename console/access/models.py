@@ -87,13 +87,15 @@ class Person(Record, AbstractBaseUser, auth.PermissionsMixin):
     username = models.CharField(max_length=150, unique=True, validators=[ASCIIUsernameValidator()])
     name = models.CharField(max_length=200, blank=True)
     email = models.EmailField(blank=True)
+    #: False if whoever set the address could not have set the password.
+    email_takes_resets = models.BooleanField(default=True, db_default=True)
     timezone = models.CharField(max_length=64, blank=True)
     is_active = models.BooleanField(default=True)
 
     objects = BaseUserManager["Person"]()
 
     USERNAME_FIELD = "username"
-    audited = ("username", "name", "email", "timezone", "is_active")
+    audited = ("username", "name", "email", "email_takes_resets", "timezone", "is_active")
     department_id = None
 
     class Meta:

@@ -49,7 +49,7 @@ def register() -> None:
             "person_list",
             10,
             oversees,
-            covers=("/groups/", "/grants/", "/shares/"),
+            covers=("/groups/", "/grants/", "/shares/", "/invitations/"),
         ),
         NavItem(
             admin,
@@ -107,7 +107,7 @@ def getting_started(request: PageRequest, actor: Actor) -> dict[str, Any] | None
         (_("Add an agent"), reverse("agent_new"), agent is not None),
         (_("Make its first call"), connect, called),
         (_("Give someone the approver role"), reverse("grant_new"), has_approver),
-        (_("Add a colleague"), reverse("person_new"), has_colleague),
+        (_("Invite a colleague"), reverse("invitation_new"), has_colleague),
     ]
     return {"steps": steps}
 

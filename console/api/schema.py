@@ -16,11 +16,19 @@ from console.api.replies import PROBLEM_TYPE
 from console.api.routes import AGENTS, PEOPLE, Nothing, Operation
 
 CALLERS = {PEOPLE: "For people.", AGENTS: "For agents."}
+TOO_MANY = "Too many for now. Past its rate limit, a caller gets the code `rate_limited`."
 IDEMPOTENCY_KEY = OpenApiParameter(
     HEADER,
     {"type": "string", "minLength": 1, "maxLength": 255},
     OpenApiParameter.HEADER,
     description="A repeat within 24 hours gets the first success again.",
+)
+RETRY_AFTER = OpenApiParameter(
+    "Retry-After",
+    int,
+    OpenApiParameter.HEADER,
+    description="The seconds to wait before trying again.",
+    response=[429],
 )
 
 
@@ -36,6 +44,7 @@ class ProblemOut(fields.Out):
     code = fields.Text(help_text="Stable, and meant for programs.")
     detail = fields.Text()
     field = fields.Text(required=False, help_text="The dotted path of the input at fault.")
+    retry_after = fields.Integer(required=False, help_text="The seconds to wait.")
     errors = fields.List(FaultOut(), required=False)  # type: ignore[assignment]
 
 
@@ -79,10 +88,11 @@ def described(operation: Operation) -> Callable[[Any], Any]:
         summary=summary.removesuffix("."),
         description=" ".join(filter(None, [more.strip(), CALLERS.get(operation.callers)])),
         tags=[operation.tag],
-        parameters=parameters,
+        parameters=[*parameters, RETRY_AFTER],
         request=_request(operation),
         responses={
             **_successes(operation),
+            (429, PROBLEM_TYPE): OpenApiResponse(ProblemOut, TOO_MANY),
             ("4XX", PROBLEM_TYPE): OpenApiResponse(ProblemOut, "The request was refused."),
         },
     )

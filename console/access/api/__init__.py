@@ -1,3 +1,3 @@
-from console.access.api import agents, credentials, grants, groups, organisation, people
+from console.access.api import agents, credentials, grants, groups, limits, organisation, people
 
-__all__ = ["agents", "credentials", "grants", "groups", "organisation", "people"]
+__all__ = ["agents", "credentials", "grants", "groups", "limits", "organisation", "people"]

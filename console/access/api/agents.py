@@ -42,6 +42,7 @@ class AgentOut(NamedOut):
     projects = fields.List(fields.Text())
     cleared_for_restricted = fields.Boolean()
     active = fields.Boolean(source="is_active")
+    calls_per_minute = fields.Integer(allow_null=True, help_text="Null is the console's default.")
 
 
 @router.list("agents/", query=AgentsQuery, reply=AgentOut, callers=PEOPLE)

@@ -49,10 +49,12 @@ class CredentialOut(fields.Out):
     expires_at = fields.Time()
     last_used_at = fields.Time(allow_null=True, help_text="To within five minutes.")
     revoked_at = fields.Time(allow_null=True)
+    limit_in_force = fields.Integer(help_text="The calls that it may make a minute; 0 is no limit.")
 
 
 class KeyOut(CredentialOut):
     agent_id = fields.Id()
+    calls_per_minute = fields.Integer(allow_null=True, help_text="Null is its agent's limit.")
 
 
 class TokenOut(CredentialOut):

@@ -90,7 +90,8 @@ def limit_agent(
     """The limit of each of its keys that has none of its own. None is the console's default."""
     agent = _administered(lock_access(actor), agent_id)
     values = {"calls_per_minute": calls_per_minute}
-    return update("access.agent.limited", actor=actor, row=agent, values=values, reason=reason)
+    action = "access.agent.rate_limit_set"
+    return update(action, actor=actor, row=agent, values=values, reason=reason)
 
 
 def _administered(actor: Actor, agent_id: UUID) -> Agent:

@@ -78,7 +78,12 @@ def limit_key(*, actor: Actor, key_id: UUID, calls_per_minute: int | None, reaso
     require(actor, Right.ADMINISTER, key)
     values = {"calls_per_minute": calls_per_minute}
     return update(
-        "access.key.limited", actor=actor, row=key, values=values, parent=key.agent, reason=reason
+        "access.key.rate_limit_set",
+        actor=actor,
+        row=key,
+        values=values,
+        parent=key.agent,
+        reason=reason,
     )
 
 

@@ -18,6 +18,7 @@ from console.audit.writes import create, given, update
 from console.db import advisory_lock, one
 from console.errors import Conflict, Forbidden, Invalid
 from console.privacy.two_person import (
+    binds,
     ensure_password_may_be_set,
     is_keyholder,
     need_second,
@@ -52,6 +53,9 @@ def change_person(
     if timezone and timezone not in time_zones():
         raise Invalid("Name a time zone such as Europe/London.", field="timezone")
     values = given(name=name, email=email, timezone=timezone)
+    if email is not None:
+        kept = person.email_takes_resets and email == person.email
+        values["email_takes_resets"] = kept or _may_direct_resets(actor, person)
     return update("access.person.changed", actor=actor, row=person, values=values)
 
 
@@ -103,6 +107,13 @@ def _own_or_administered(actor: Actor, person_id: UUID) -> Person:
     if person.pk != actor.id:
         require(actor, Right.ADMINISTER, person)
     return person
+
+
+def _may_direct_resets(actor: Actor, person: Person) -> bool:
+    """Choosing where reset links go is as good as setting the password."""
+    if actor.via == Via.TOKEN:
+        return False
+    return person.pk == actor.id or not (binds(actor) and is_keyholder(person))
 
 
 def _give_password(actor: Actor, person: Person, password: str | None) -> None:
