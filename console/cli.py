@@ -4,6 +4,7 @@ It offers our apps' management commands, with `import_cards` spelled `import car
 those of Django's that cannot write around the audit trail.
 """
 
+import gc
 import os
 import sys
 from contextlib import nullcontext
@@ -31,8 +32,13 @@ DJANGO_COMMANDS = (
     "sqlmigrate",
 )
 
+#: At Python's default of 700, collecting garbage takes a third of the time that a command needs
+#: to start, and a tenth of a page's.
+OBJECTS_BETWEEN_COLLECTIONS = 20_000
+
 
 def main() -> None:
+    gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
     os.environ["DJANGO_SETTINGS_MODULE"] = (
         os.environ.get("MEMWARDEN_SETTINGS_MODULE") or "console.settings"
     )
