@@ -5,6 +5,7 @@ import pytest
 from django.db import connection
 from django.test import TransactionTestCase
 
+from console.cli import OBJECTS_BETWEEN_COLLECTIONS
 from console.privacy import files
 from tests.support.database import empty_tables
 from tests.world import World
@@ -26,14 +27,27 @@ ANY_DATABASE = (
 )
 #: They are the fullest tests of stored checkpoints and of the store route.
 EVERY_DATABASE = ("tests/client/langgraph/test_saver.py", "tests/client/langgraph/test_store.py")
+#: The longest files. They go first, then those that start processes, so that workers end together.
+LONGEST = ("tests/test_schemathesis.py", "tests/routes/test_roles.py")
+PROCESSES = {"chromium", "new_server", "shared_server"}
+
+gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
 
 
-@pytest.hookimpl(tryfirst=True)
-def pytest_collection_modifyitems(items):
+def _file_of(item):
+    return item.nodeid.partition("::")[0]
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_collection_modifyitems(config, items):
     for item in items:
         listed = item.nodeid.startswith(ANY_DATABASE) and not item.nodeid.startswith(EVERY_DATABASE)
         if listed or "chromium" in item.fixturenames:
             item.add_marker(pytest.mark.any_database)
+    yield
+    if hasattr(config, "workerinput"):
+        slow = {_file_of(item) for item in items if PROCESSES.intersection(item.fixturenames)}
+        items.sort(key=lambda item: (_file_of(item) not in LONGEST, _file_of(item) not in slow))
 
 
 def pytest_collection_finish():
