@@ -3,6 +3,7 @@
 import fcntl
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
+from typing import Any
 
 import psycopg
 from django.conf import settings
@@ -22,7 +23,7 @@ def prepare_database(*, always_migrate: bool = False) -> None:
         executor = MigrationExecutor(connection)
         # PostgreSQL may be ahead of some nodes in the course of an upgrade.
         if embedded:
-            _refuse_newer(executor)
+            refuse_newer(executor)
         pending = executor.migration_plan(executor.loader.graph.leaf_nodes())
         if not pending:
             return
@@ -38,7 +39,7 @@ def migration_lock() -> AbstractContextManager[None]:
     return _file_lock() if connection.vendor == "sqlite" else _postgresql_lock()
 
 
-def _refuse_newer(executor: MigrationExecutor) -> None:
+def refuse_newer(executor: MigrationExecutor) -> None:
     labels = {app.label for app in our_apps()}
     for app, name in executor.loader.applied_migrations:
         if app in labels and (app, name) not in executor.loader.disk_migrations:
@@ -55,17 +56,20 @@ def _file_lock() -> Iterator[None]:
         yield
 
 
-@contextmanager
-def _postgresql_lock() -> Iterator[None]:
-    """Held on a connection of its own, since the pool hides why it cannot connect."""
+def connect_directly() -> psycopg.Connection[Any]:
+    """A connection of its own, since the pool hides why it cannot connect."""
     if connection.vendor != "postgresql":
         raise CommandError("DATABASE_URL must name a PostgreSQL or SQLite database.")
     parameters = {"connect_timeout": CONNECT_SECONDS, **connection.get_connection_params()}
     try:
-        holder = psycopg.connect(**parameters, autocommit=True)
+        return psycopg.connect(**parameters, autocommit=True)
     except psycopg.Error as error:
         cause = str(error).splitlines()[0]
         raise CommandError(f"Cannot reach the database in DATABASE_URL: {cause}") from error
-    with holder:
+
+
+@contextmanager
+def _postgresql_lock() -> Iterator[None]:
+    with connect_directly() as holder:
         holder.execute("SELECT pg_advisory_lock(%s)", [MIGRATION_LOCK])
         yield
