@@ -30,8 +30,9 @@ NGINX = shutil.which("nginx") or shutil.which("nginx", path="/usr/sbin")
 def start_nginx(folder, port, upstream_port):
     subprocess.run(
         shlex.split(
-            "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:prime256v1 -nodes -subj /CN=test "
-            "-addext subjectAltName=IP:127.0.0.1 -keyout key.pem -out certificate.pem"
+            "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:prime256v1 -nodes "
+            "-subj /CN=test -addext subjectAltName=IP:127.0.0.1 "
+            "-keyout key.pem -out certificate.pem"
         ),
         cwd=folder,
         check=True,
