@@ -35,6 +35,7 @@ PREPOSITIONS = {"added": "to", "cast": "on", "removed": "from", "served": "to"}
 EXCEPTIONS = {
     "request.refused": ("was refused on", True),
     "run.state.refused": ("had a change of state refused on", True),
+    "access.invitation.mail_failed": ("could not mail", True),
     "access.person.sign_in_failed": ("refused a sign-in as", False),
     "access.person.locked_out": ("paused sign-in for", False),
     "access.role.granted": ("granted the role", False),

@@ -1,36 +1,12 @@
-import socket
 from datetime import timedelta
-from email import message_from_bytes, policy
 
-import pytest
 import time_machine
-from aiosmtpd.controller import Controller
 from django.utils import timezone
 
 from console.notifications.models import Notice
 from console.notifications.services import notify
 from console.notifications.services.announcing import forget_old_notices, send_due_digests
 from tests.support.jobs import run_jobs
-
-
-@pytest.fixture
-def mailbox(settings):
-    """What a real SMTP server received."""
-    received = []
-
-    class Keep:
-        async def handle_DATA(self, server, session, envelope):
-            received.append(message_from_bytes(envelope.content, policy=policy.default))
-            return "250 OK"
-
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
-    controller = Controller(Keep(), hostname="127.0.0.1", port=port, ready_timeout=30)
-    controller.start()
-    settings.EMAIL_BACKEND = "django.core.mail.backends.smtp.EmailBackend"
-    settings.EMAIL_HOST, settings.EMAIL_PORT = "127.0.0.1", port
-    yield received
-    controller.stop()
 
 
 def tell(world, *names, event="stop.placed", text="Look.", **options):

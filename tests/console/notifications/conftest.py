@@ -1,0 +1,3 @@
+from tests.support.mail import mailbox
+
+__all__ = ["mailbox"]
