@@ -16,7 +16,8 @@ from memwarden_client.flows import Flow, Pause, run_awaited, run_blocking
 
 T = TypeVar("T")
 
-LONGEST_PAUSE = 30.0
+#: The longest wait that a rate limit asks for. A longer one is raised, and left to the caller.
+LONGEST_PAUSE = 60.0
 # Enough for a few hundred calls that each wait for a decision.
 LIMITS = httpx.Limits(max_connections=500, max_keepalive_connections=20)
 
@@ -92,10 +93,13 @@ class Connection:
                 if reply.status_code < 500 and reply.status_code != 429:
                     return self._read(reply)
                 failure = self._failure(reply)
-                asked = reply.headers.get("Retry-After", "")
-                pause = float(asked) if asked.isdigit() else pause
+                if (asked := reply.headers.get("Retry-After", "")).isdecimal():
+                    if int(asked) > LONGEST_PAUSE:
+                        break
+                    # Spread out, or callers that share a key would all come back together.
+                    pause = max(pause, int(asked) + random.uniform(0, 0.25))  # noqa: S311
             if tried < self.retries:
-                yield Pause(min(pause, LONGEST_PAUSE))
+                yield Pause(min(pause, LONGEST_PAUSE + 1))
         raise failure
 
     def _read(self, reply: httpx.Response) -> Any:
