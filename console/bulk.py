@@ -7,9 +7,11 @@ from typing import Any
 from uuid import UUID
 
 from django.db import DEFAULT_DB_ALIAS, connections
-from django.db.models import Model, UUIDField
+from django.db.models import AutoField, BinaryField, Model
 
+from console import jsontext
 from console.db import JSONText, M, bare
+from console.statements import submit
 
 
 def new_row(model: type[M], **values: Any) -> M:
@@ -22,52 +24,73 @@ def new_row(model: type[M], **values: Any) -> M:
     return bare(model, whole)
 
 
-def insert_all(rows: Sequence[Model], *, update: tuple[str, ...] = ()) -> None:
-    """For rows of one model that already have their primary keys.
+def insert_all(
+    rows: Sequence[Model], *, update: tuple[str, ...] = (), skip_existing: bool = False
+) -> None:
+    """For rows of one model that already have their primary keys, or never need to know them.
 
-    With `update`, a row that exists gets those fields set instead.
+    With `update`, a row that exists gets those fields set instead. In a transaction on
+    PostgreSQL the rows travel with the next statement or the commit, which raises any error.
     """
     if not rows:
         return
     model, connection = type(rows[0]), connections[DEFAULT_DB_ALIAS]
-    fields, statement = model._meta.concrete_fields, _statement(model, update)
-    with connection.cursor() as cursor:
-        if connection.vendor == "postgresql":
-            cursor.execute(statement, [_as_json(rows, fields)])
-        else:
-            values = [
-                [
-                    field.get_db_prep_save(getattr(row, field.attname), connection)
-                    for field in fields
-                ]
-                for row in rows
-            ]
-            cursor.executemany(statement, values)
+    columns = _columns(model)
+    on_postgresql = connection.vendor == "postgresql"
+    as_json = on_postgresql and not any(
+        vars(row)[name] is not None for name in columns.binary for row in rows
+    )
+    sql = _statement(model, update, skip_existing, as_json)
+    if as_json:
+        values = [[_as_json(rows, columns)]]
+    else:
+        values = [
+            [it.get_db_prep_save(getattr(row, it.attname), connection) for it in columns.fields]
+            for row in rows
+        ]
+    if on_postgresql:
+        statements = [submit(sql, parameters) for parameters in values]
+        if not connection.in_atomic_block:
+            statements[-1].wait()
+    else:
+        with connection.cursor() as cursor:
+            cursor.executemany(sql, values)
     for row in rows:
         row._state.adding, row._state.db = False, DEFAULT_DB_ALIAS
 
 
-def _as_json(rows: Sequence[Model], fields: Sequence[Any]) -> str:
+class _Columns:
+    def __init__(self, model: type[Model]) -> None:
+        self.fields = [it for it in model._meta.concrete_fields if not isinstance(it, AutoField)]
+        self.names = [(it.column, it.attname) for it in self.fields]
+        self.binary = [it.attname for it in self.fields if isinstance(it, BinaryField)]
+        self.json = [it.column for it in self.fields if isinstance(it, JSONText)]
+
+
+_columns = cache(_Columns)
+
+
+def _as_json(rows: Sequence[Model], columns: _Columns) -> str:
     """Ids and times go as their text, which PostgreSQL reads by each column's type."""
-    names = [
-        (field.column, field.attname, field.is_relation or isinstance(field, UUIDField))
-        for field in fields
-    ]
     # A column that a record leaves out is NULL.
     records = [
-        {
-            column: value.hex if is_id and type(value) is UUID else value
-            for column, name, is_id in names
-            if (value := values[name]) is not None
-        }
+        {column: value for column, name in columns.names if (value := values[name]) is not None}
         for values in map(vars, rows)
     ]
-    for field in fields:
-        if isinstance(field, JSONText):
-            for record in records:
-                if field.column in record:
-                    record[field.column] = field.get_prep_value(record[field.column])
-    return json.dumps(records, ensure_ascii=False, default=str)
+    for column in columns.json:
+        for record in records:
+            if column in record:
+                record[column] = jsontext.dumps(record[column])
+    return _ENCODER.encode(records)
+
+
+def _spelled(value: Any) -> str:
+    return f"{value.int:032x}" if type(value) is UUID else str(value)
+
+
+_ENCODER = json.JSONEncoder(
+    ensure_ascii=False, check_circular=False, separators=(",", ":"), default=_spelled
+)
 
 
 @cache
@@ -83,17 +106,19 @@ def _defaults(model: type[Model]) -> tuple[dict[str, Any], dict[str, Any]]:
 
 
 @cache
-def _statement(model: type[Model], update: tuple[str, ...]) -> str:
+def _statement(
+    model: type[Model], update: tuple[str, ...], skip_existing: bool, as_json: bool
+) -> str:
     connection, meta = connections[DEFAULT_DB_ALIAS], model._meta
     quote = connection.ops.quote_name
-    columns = {field.name: quote(str(field.column)) for field in meta.concrete_fields}
+    columns = {field.name: quote(str(field.column)) for field in _columns(model).fields}
     table, listed = quote(meta.db_table), ", ".join(columns.values())
-    if connection.vendor == "postgresql":
+    if as_json:
         source = f"SELECT {listed} FROM json_populate_recordset(NULL::{table}, %s)"  # noqa: S608
     else:
         source = f"VALUES ({', '.join(['%s'] * len(columns))})"
     statement = f"INSERT INTO {table} ({listed}) {source}"
     if not update:
-        return statement
+        return f"{statement} ON CONFLICT DO NOTHING" if skip_existing else statement
     changes = ", ".join(f"{columns[name]} = excluded.{columns[name]}" for name in update)
     return f"{statement} ON CONFLICT ({columns[meta.pk.name]}) DO UPDATE SET {changes}"

@@ -18,6 +18,7 @@ from uuid_utils.compat import uuid7
 from console import jsontext
 from console.errors import NotFound
 from console.jsontext import SIMPLE
+from console.statements import submit
 
 M = TypeVar("M", bound=models.Model)
 
@@ -129,8 +130,11 @@ def one(rows: models.QuerySet[M], *, lock: bool = False, field: str = "", **look
         ) from None
 
 
-def advisory_lock(*name: object, shared: bool = False) -> None:
-    """Hold a named lock until the transaction ends. SQLite's write lock already excludes all."""
+def advisory_lock(*name: object, shared: bool = False, wait: bool = True) -> None:
+    """Hold a named lock until the transaction ends. SQLite's write lock already excludes all.
+
+    Without `wait`, it is taken just before the next statement, in the same round trip.
+    """
     if not connection.in_atomic_block:
         raise RuntimeError("A lock outside a transaction would protect nothing.")
     if connection.vendor != "postgresql":
@@ -139,16 +143,17 @@ def advisory_lock(*name: object, shared: bool = False) -> None:
     query = (
         "SELECT pg_advisory_xact_lock_shared(%s)" if shared else "SELECT pg_advisory_xact_lock(%s)"
     )
-    with connection.cursor() as cursor:
-        cursor.execute(query, [int.from_bytes(hashed[:8], signed=True)])
+    statement = submit(query, [int.from_bytes(hashed[:8], signed=True)])
+    if wait:
+        statement.wait()
 
 
-def lock_tenant(tenant_id: UUID, *, shared: bool = False) -> None:
+def lock_tenant(tenant_id: UUID, *, shared: bool = False, wait: bool = True) -> None:
     """Shared for claims and destructive batches; exclusive for whatever must stop them.
 
     Take it before any row lock, and never raise a shared hold to an exclusive one.
     """
-    advisory_lock("tenant", tenant_id, shared=shared)
+    advisory_lock("tenant", tenant_id, shared=shared, wait=wait)
 
 
 @contextmanager

@@ -81,6 +81,8 @@ INSTALLED_APPS = [
 MIDDLEWARE = [
     "console.server.edge.edge_middleware",
     "django.middleware.security.SecurityMiddleware",
+    # What follows this is for pages alone.
+    "console.api.middleware.api_shortcut",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "csp.middleware.CSPMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",

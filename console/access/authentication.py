@@ -10,6 +10,7 @@ from django.utils import timezone
 from console.access.actors import Actor, Via
 from console.access.models import Key, Token
 from console.errors import Unauthenticated
+from console.prepared import prepared
 
 LAST_USED_PRECISION = timedelta(minutes=5)
 
@@ -21,10 +22,7 @@ def digest_of(secret: str) -> str:
 
 def actor_with_secret(secret: str) -> Actor:
     is_key = secret.startswith(Key.MARK)
-    rows: QuerySet[Any] = (
-        Key.objects.select_related("agent") if is_key else Token.objects.select_related("person")
-    ).filter(digest=digest_of(secret))
-    credential = next(iter(rows), None)
+    credential: Any = next(iter((_keys if is_key else _tokens)(digest_of(secret))), None)
     if credential is None:
         raise Unauthenticated("This key or token is not known.")
     if credential.status != "active":
@@ -34,7 +32,17 @@ def actor_with_secret(secret: str) -> Actor:
         raise Unauthenticated(f"This {holder._meta.verbose_name} has been deactivated.")
     now = timezone.now()
     if not credential.last_used_at or now - credential.last_used_at > LAST_USED_PRECISION:
-        rows.update(last_used_at=now)
+        type(credential).objects.filter(pk=credential.pk).update(last_used_at=now)
     if is_key:
         return Actor.of(holder, Via.KEY, credential=credential)
     return Actor.of(holder, Via.TOKEN, credential.pk, credential)
+
+
+@prepared
+def _keys(digest: str) -> QuerySet[Key]:
+    return Key.objects.select_related("agent").filter(digest=digest)
+
+
+@prepared
+def _tokens(digest: str) -> QuerySet[Token]:
+    return Token.objects.select_related("person").filter(digest=digest)

@@ -4,37 +4,17 @@ from typing import Any
 
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponseBase
-from rest_framework.negotiation import BaseContentNegotiation
-from rest_framework.request import Request
-from rest_framework.views import APIView
 
 from console.access.actors import Actor
 from console.access.authentication import actor_with_secret
 from console.api import idempotency
 from console.api.rate_limits import count_call
 from console.api.reading import parse_body, read_body, validate, validate_query
-from console.api.replies import json_reply, problem_reply, status_reply
+from console.api.replies import json_reply, problem_reply
 from console.api.routes import Call, Operation, Paging, Reply
 from console.audit.services import record_refusal
 from console.errors import Problem, Unauthenticated
 from console.paging import Page
-
-
-class AlwaysJson(BaseContentNegotiation):
-    def select_renderer(self, request: Request, renderers: Any, format_suffix: Any = None) -> Any:
-        return renderers[0], renderers[0].media_type
-
-
-class OperationsView(APIView):
-    """One path. `console.api.urls` adds a method for each of its operations."""
-
-    authentication_classes = ()
-    permission_classes = ()
-    content_negotiation_class = AlwaysJson
-
-    def http_method_not_allowed(self, request: Any, *args: Any, **kwargs: Any) -> Any:
-        allowed = ", ".join(self.allowed_methods)
-        return status_reply(405, "method_not_allowed", f"This route takes only {allowed}.")
 
 
 def answer(operation: Operation, request: HttpRequest, ids: dict[str, Any]) -> HttpResponseBase:
@@ -53,7 +33,7 @@ def answer(operation: Operation, request: HttpRequest, ids: dict[str, Any]) -> H
 
 
 def _authenticate(request: HttpRequest) -> Actor:
-    scheme, _, secret = request.headers.get("Authorization", "").partition(" ")
+    scheme, _, secret = request.META.get("HTTP_AUTHORIZATION", "").partition(" ")
     if scheme.lower() != "bearer" or not secret.strip():
         raise Unauthenticated("Send an agent key or a personal token as `Authorization: Bearer`.")
     return actor_with_secret(secret.strip())
@@ -76,7 +56,7 @@ def _call(
     def handle() -> HttpResponseBase:
         return _present(operation, call, operation.handler(call, **ids))
 
-    key = request.headers.get("Idempotency-Key")
+    key = request.META.get("HTTP_IDEMPOTENCY_KEY")
     if key is None or operation.method != "POST" or not operation.replays:
         return handle()
     return idempotency.once(call, key, sent, ids, handle)

@@ -1,7 +1,9 @@
 """Serializer fields that refuse what DRF's own would quietly convert."""
 
 import re
+from copy import deepcopy
 from datetime import UTC, datetime
+from functools import cached_property
 from typing import Any
 from uuid import UUID
 
@@ -30,7 +32,36 @@ class Shape(serializers.Serializer[Any]):
             raise serializers.ValidationError(
                 {name: [f"Unknown field. The fields are: {known}."] for name in unknown[:20]}
             )
-        return super().to_internal_value(data)
+        valid, faults = {}, {}
+        for name, field, always, check in self._steps:
+            if always or name in data:
+                try:
+                    value = field.run_validation(data.get(name, serializers.empty))
+                    if name not in data:
+                        value = deepcopy(value)  # every request meets the same default
+                    valid[field.source] = check(value) if check else value
+                except serializers.ValidationError as error:
+                    faults[name] = error.detail
+        if faults:
+            raise serializers.ValidationError(faults)
+        return valid
+
+    def run_validators(self, value: Any) -> None:
+        if self.validators:
+            super().run_validators(value)
+
+    @cached_property
+    def _steps(self) -> list[tuple[str, Any, bool, Any]]:
+        """DRF's own loop spends longer on the fields that were left out than on those sent."""
+        return [
+            (
+                name,
+                field,
+                field.required or field.default is not serializers.empty,
+                getattr(self, f"validate_{name}", None),
+            )
+            for name, field in self.fields.items()
+        ]
 
 
 class Sparse(Shape):

@@ -9,6 +9,7 @@ from uuid import UUID
 
 from django.apps import apps
 from django.db import transaction
+from django.db.models import QuerySet
 from django.http import HttpResponse, HttpResponseBase
 from django.utils import timezone
 
@@ -20,11 +21,14 @@ from console.access.roles import Right
 from console.api.models import StoredReply
 from console.api.replies import text_reply
 from console.api.routes import Call
+from console.bulk import insert_all, new_row
 from console.db import advisory_lock, one
 from console.errors import Conflict, Invalid, Problem, Refused
+from console.prepared import prepared
 
 HEADER = "Idempotency-Key"
 LIFETIME = timedelta(hours=24)
+REPLACED = tuple(it.name for it in StoredReply._meta.concrete_fields if not it.primary_key)
 
 
 def once(
@@ -36,8 +40,8 @@ def once(
     upload = hashlib.sha256(call.upload).hexdigest()
     digest = jsontext.digest([sent, upload, sorted(call.request.GET.lists())])
     with transaction.atomic():
-        advisory_lock("idempotency", slot)
-        stored = StoredReply.objects.filter(slot=slot).first()
+        advisory_lock("idempotency", slot, wait=False)
+        stored = next(iter(_stored_at(slot)), None)
         if stored and stored.created_at > timezone.now() - LIFETIME:
             return _replay(call.actor, stored, digest)
         try:
@@ -48,7 +52,7 @@ def once(
         else:
             if isinstance(reply, HttpResponse):
                 row = _stored(call.actor, slot, digest, reply, ids)
-                row.save(force_insert=stored is None)
+                insert_all([row], update=REPLACED if stored else ())
             return reply
     raise refusal
 
@@ -57,10 +61,16 @@ def forget_old_replies() -> int:
     return StoredReply.objects.filter(created_at__lte=timezone.now() - LIFETIME).delete()[0]
 
 
+@prepared
+def _stored_at(slot: str) -> QuerySet[StoredReply]:
+    return StoredReply.objects.filter(slot=slot)
+
+
 def _stored(
     actor: Actor, slot: str, digest: str, reply: HttpResponse, ids: dict[str, Any]
 ) -> StoredReply:
-    return StoredReply(
+    return new_row(
+        StoredReply,
         slot=slot,
         request_digest=digest,
         status=reply.status_code,

@@ -1,6 +1,7 @@
 """Reads and validates what a request brings."""
 
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import Any
 
 from django.http import HttpRequest
@@ -30,20 +31,21 @@ def parse_body(body: bytes) -> Any:
     return jsontext.loads(body) if body.strip() else {}
 
 
-def validate(shape: type[Shape], data: Any, **context: Any) -> dict[str, Any]:
+def validate(shape: type[Shape], data: Any, *, in_query: bool = False) -> dict[str, Any]:
     """The validated fields, or `Invalid` naming each field at fault."""
     if not isinstance(data, dict):
         raise Invalid("The body must be a JSON object.")
-    serializer = shape(data=data, context=context)
-    if serializer.is_valid():
-        return serializer.validated_data
-    faults = [{"field": path, "message": text} for path, text in faults_in(serializer.errors)][:20]
+    try:
+        return _validator(shape, in_query).run_validation(data)
+    except serializers.ValidationError as error:
+        errors = error.detail
+    faults = [{"field": path, "message": text} for path, text in faults_in(errors)][:20]
     raise Invalid(faults[0]["message"], field=faults[0]["field"] or None, errors=faults)
 
 
 def validate_query(shape: type[Shape], request: HttpRequest) -> dict[str, Any]:
     data: dict[str, Any] = {}
-    for name, values in request.GET.lists():
+    for name, values in request.GET.lists() if request.META.get("QUERY_STRING") else ():
         if isinstance(shape._declared_fields.get(name), serializers.ListField):
             data[name] = values
         elif len(values) > 1:
@@ -63,6 +65,12 @@ def faults_in(errors: Any, path: str = "") -> Iterator[tuple[str, str]]:
             yield from faults_in(inner if isinstance(inner, str) else {position: inner}, path)
     else:
         yield path, str(errors)
+
+
+@lru_cache(maxsize=1024)
+def _validator(shape: type[Shape], in_query: bool) -> Shape:
+    """Making one copies all its fields. It keeps nothing of a request, so all can share it."""
+    return shape(context={"in_query": in_query})
 
 
 def _too_large(limit: int) -> TooLarge:

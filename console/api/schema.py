@@ -1,7 +1,7 @@
 """Describes the operations in OpenAPI."""
 
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import cache
 from typing import Any
 
@@ -9,6 +9,7 @@ from drf_spectacular.extensions import OpenApiSerializerExtension
 from drf_spectacular.openapi import AutoSchema
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import OpenApiParameter, OpenApiResponse, extend_schema
+from rest_framework.views import APIView
 
 from console.api import fields
 from console.api.idempotency import HEADER
@@ -76,6 +77,13 @@ class ClosedShape(OpenApiSerializerExtension):
     def map_serializer(self, auto_schema: AutoSchema, direction: Any) -> dict[str, Any]:
         schema = auto_schema._map_basic_serializer(self.target, direction)
         return {**schema, "additionalProperties": False}
+
+
+def described_view(operations: Iterable[Operation]) -> type[APIView]:
+    """What the generator reads of one path. No request goes through it."""
+    methods = {each.method.lower(): described(each)(lambda view: None) for each in operations}
+    members = {"authentication_classes": (), "permission_classes": (), **methods}
+    return type("Operations", (APIView,), {**members, "http_method_names": list(methods)})
 
 
 def described(operation: Operation) -> Callable[[Any], Any]:

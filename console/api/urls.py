@@ -6,30 +6,32 @@ from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.urls import URLPattern, path, re_path
 from django.views.decorators.csrf import csrf_exempt
 from drf_spectacular.generators import SchemaGenerator
-from rest_framework.request import Request
 
 from console.access.web import page
-from console.api.dispatch import OperationsView, answer
+from console.api.dispatch import answer
 from console.api.replies import json_reply, status_reply
 from console.api.routes import OPERATIONS, Operation
-from console.api.schema import described
+from console.api.schema import described_view
 from console.discovery import app_modules
 
 PREFIX = "api/v1/"
 
 
-def _method(operation: Operation) -> Any:
-    def method(view: OperationsView, request: Request, **ids: Any) -> HttpResponseBase:
-        return answer(operation, request._request, ids)
-
-    return described(operation)(method)
-
-
 def route_pattern(route: str, operations: dict[str, Operation]) -> URLPattern:
-    methods = {name.lower(): _method(operation) for name, operation in operations.items()}
-    members = {**methods, "http_method_names": list(methods)}
-    view: Any = type("Operations", (OperationsView,), members).as_view()  # type: ignore[attr-defined]
-    view.methods = tuple(operations)
+    allowed = ", ".join(operations)
+
+    @login_not_required
+    @csrf_exempt
+    def view(request: HttpRequest, **ids: Any) -> HttpResponseBase:
+        if operation := operations.get(request.method or ""):
+            return answer(operation, request, ids)
+        reply = status_reply(405, "method_not_allowed", f"This route takes only {allowed}.")
+        reply["Allow"] = allowed
+        return reply
+
+    # The schema's generator looks for `cls` and `initkwargs`.
+    described = {"cls": described_view(operations.values()), "initkwargs": {}}
+    vars(view).update(described, methods=tuple(operations), skips_page_middleware=True)
     return path(PREFIX + route, view)
 
 

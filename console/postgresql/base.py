@@ -1,13 +1,29 @@
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
+from django.db import InternalError
 from django.db.backends.base.base import NO_DB_ALIAS
 from django.db.backends.postgresql import base
+from django.db.backends.utils import debug_transaction
+from psycopg import ClientCursor
+from psycopg.pq import TransactionStatus
 
+from console.postgresql.pipeline import Pipeline
 from console.postgresql.pool import Pool
+from console.statements import Statement
+
+#: A long run of writes is sent in parts, so that it is not held in memory.
+MOST_WAITING = 16
 
 
 class DatabaseWrapper(base.DatabaseWrapper):
     _connection_pools: dict[str, Pool]
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self._waiting: list[Statement] = []
+        self.execute_wrappers.append(self._after_waiting)
 
     @property
     def pool(self) -> Any:
@@ -21,3 +37,76 @@ class DatabaseWrapper(base.DatabaseWrapper):
             # It is not open yet, so a thread that loses this race has wasted nothing.
             self._connection_pools.setdefault(self.alias, pool)
         return self._connection_pools[self.alias]
+
+    def submit(self, sql: str, parameters: Sequence[Any]) -> Statement:
+        """See `console.statements`. Django's wrappers and query log see it as any other."""
+        self.validate_no_broken_transaction()
+        if self.connection is None:
+            self.ensure_connection()
+        add: Callable[..., Statement] = self._add
+        for wrapper in reversed(self.execute_wrappers):
+            add = partial(wrapper, add)
+        return add(sql, parameters, False, {"connection": self, "cursor": None})
+
+    def send_waiting(self) -> None:
+        if not self._waiting:
+            return
+        statements, self._waiting = self._waiting, []
+        connection = self.connection
+        with self.wrap_database_errors:
+            idle = connection.pgconn.transaction_status == TransactionStatus.IDLE
+            if idle and not self.autocommit:
+                begin = f"BEGIN ISOLATION LEVEL {self.isolation_level.name.replace('_', ' ')}"
+                chosen = connection.isolation_level is not None
+                statements.insert(0, Statement(begin if chosen else "BEGIN", (), self.send_waiting))
+            if not hasattr(connection, "own_pipeline"):
+                connection.own_pipeline = Pipeline(connection)
+            connection.own_pipeline.exchange(statements)
+
+    def create_cursor(self, name: str | None = None) -> Any:
+        # COPY passes through no wrapper.
+        self.send_waiting()
+        return super().create_cursor(name)
+
+    def _after_waiting(
+        self, execute: Callable[..., Any], sql: str, values: Any, many: bool, context: Any
+    ) -> Any:
+        if context["cursor"]:
+            self.send_waiting()
+        return execute(sql, values, many, context)
+
+    def _add(self, sql: str, parameters: Sequence[Any], *_: Any) -> Statement:
+        if len(self._waiting) >= MOST_WAITING:
+            self.send_waiting()
+        if self.queries_logged:
+            shown = ClientCursor(self.connection).mogrify(sql, parameters)
+            self.queries_log.append({"sql": shown, "time": "0.000"})
+        self._waiting.append(Statement(sql, parameters, self.send_waiting))
+        return self._waiting[-1]
+
+    def _commit(self) -> None:
+        if self._waiting:
+            with debug_transaction(self, "COMMIT"):
+                self._waiting.append(Statement("COMMIT", (), self.send_waiting))
+                self.send_waiting()
+        elif self.connection and (
+            self.connection.pgconn.transaction_status == TransactionStatus.INERROR
+        ):
+            # PostgreSQL would roll back and report success. A waiting write fails in a later
+            # call, whose caller may have taken the error for its own and gone on.
+            raise InternalError("A statement of this transaction failed, so it cannot commit.")
+        else:
+            super()._commit()  # type: ignore[misc]
+
+    def _rollback(self) -> None:
+        self._waiting.clear()
+        super()._rollback()  # type: ignore[misc]
+
+    def _savepoint_rollback(self, sid: str) -> None:
+        # Making the savepoint sent all that came before it.
+        self._waiting.clear()
+        super()._savepoint_rollback(sid)  # type: ignore[misc]
+
+    def _close(self) -> None:
+        self._waiting.clear()
+        super()._close()  # type: ignore[misc]

@@ -1,29 +1,42 @@
 """Links content to the people it is about. Services call these in the writing transaction."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any
 from uuid import UUID
 
 from django.db.models import QuerySet
 
 from console.access.kinds import kind_name
+from console.bulk import insert_all, new_row
 from console.db import Record, lock_tenant
+from console.prepared import prepared
 from console.privacy.models import Subject, SubjectLink
 
 
 def subject_ids(tenant_id: UUID, identifiers: Iterable[str]) -> dict[str, UUID]:
     """The id for each identifier, compared exactly, and made if it is new."""
     wanted = set(identifiers)
-    rows = Subject.objects.filter(tenant_id=tenant_id, identifier__in=wanted)
-    known: dict[Any, UUID] = dict(rows.values_list("identifier", "id"))
+    known = ask_for_subjects(tenant_id, wanted)()
     if new := wanted - known.keys():
         # Sorted, so that two writers of the same new names cannot wait on each other.
         Subject.objects.bulk_create(
             [Subject(tenant_id=tenant_id, identifier=name) for name in sorted(new)],
             ignore_conflicts=True,
         )
-        known = dict(rows.values_list("identifier", "id"))
+        known = ask_for_subjects(tenant_id, wanted)()
     return known
+
+
+def ask_for_subjects(tenant_id: UUID, identifiers: set[str]) -> Callable[[], dict[Any, UUID]]:
+    """The ids of those that exist. The question travels with the next query."""
+    rows = _named.later(tenant_id, list(identifiers))
+    return lambda: dict(rows())
+
+
+@prepared
+def _named(tenant_id: UUID, identifiers: list[str]) -> QuerySet[Subject, tuple[Any, UUID]]:
+    rows = Subject.objects.filter(tenant=tenant_id, identifier__in=identifiers)
+    return rows.values_list("identifier", "id")
 
 
 def subject_named(tenant_id: UUID, identifier: str) -> Subject:
@@ -47,13 +60,11 @@ def link_subjects(
 
 
 def link_all(pairs: Iterable[tuple[Record, UUID]]) -> None:
-    SubjectLink.objects.bulk_create(
-        [
-            SubjectLink(subject_id=subject_id, object_type=kind_name(row), object_id=row.pk)
-            for row, subject_id in pairs
-        ],
-        ignore_conflicts=True,
-    )
+    links = [
+        new_row(SubjectLink, subject_id=subject_id, object_type=kind_name(row), object_id=row.pk)
+        for row, subject_id in pairs
+    ]
+    insert_all(links, skip_existing=True)
 
 
 def subjects_of(target: Record) -> QuerySet[Subject]:

@@ -1,5 +1,6 @@
 from collections.abc import Sequence
 from typing import Any
+from uuid import UUID
 
 from django.db.models import Q, QuerySet
 
@@ -8,6 +9,7 @@ from console.access.models import Agent
 from console.access.permissions import by_role, can
 from console.access.roles import Right
 from console.errors import Conflict
+from console.prepared import prepared
 from console.stops.models import Stop
 
 
@@ -22,7 +24,12 @@ def stops_for(actor: Actor) -> QuerySet[Stop]:
 def stop_on(target: Any) -> Stop | None:
     """A standing stop on this run, agent or department, or on what it belongs to."""
     ids = [target.pk, getattr(target, "agent_id", target.pk), target.department_id]
-    return Stop.objects.filter(target_id__in=ids, resumed_at=None).order_by("pk").first()
+    return min(standing_stops(*ids), key=lambda stop: stop.pk, default=None)
+
+
+@prepared
+def standing_stops(*target_ids: UUID) -> QuerySet[Stop]:
+    return Stop.objects.filter(target_id__in=target_ids, resumed_at=None)
 
 
 def stopped_agents(agents: Sequence[Agent]) -> list[Agent]:

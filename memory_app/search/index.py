@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+from console.bulk import insert_all, new_row
 from console.db import new_id
 from console.screening import mask
 from console.text import flatten, terms
@@ -11,15 +12,11 @@ from memory_app.search.models import Entry
 
 def reindex(cards: Iterable[Card]) -> None:
     """Call it in the transaction that gave these saved cards a new value or sensitivity."""
-    Entry.objects.bulk_create(
-        [
-            Entry(card_id=card.pk, stamp=new_id(), terms=_spaced(terms(searchable_text(card))))
-            for card in cards
-        ],
-        update_conflicts=True,
-        unique_fields=["card"],
-        update_fields=["stamp", "terms", "embedded_by", "vector"],
-    )
+    entries = [
+        new_row(Entry, card_id=card.pk, stamp=new_id(), terms=_spaced(terms(searchable_text(card))))
+        for card in cards
+    ]
+    insert_all(entries, update=("stamp", "terms", "embedded_by", "vector"))
 
 
 def searchable_text(card: Card) -> str:

@@ -3,20 +3,24 @@
 Locks are taken in one order: the tenant, workspaces by id, then cards by id.
 """
 
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import contextmanager
-from functools import cached_property, partial
+from functools import partial
 from uuid import UUID
 
 from django.db import transaction
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 from django.utils import timezone
+from django.utils.functional import cached_property
 
 from console.access.actors import Actor
 from console.access.permissions import NOTHING, require
 from console.access.roles import Right
+from console.bulk import new_row
 from console.db import lock_tenant
 from console.errors import NotFound
+from console.prepared import prepared
+from console.privacy.subjects import ask_for_subjects
 from memory_app.models import Card, CardVersion, IntakePolicy, Workspace
 from memory_app.rules.policy import Intake
 from memory_app.rules.room import Room
@@ -33,19 +37,29 @@ class Batch:
         self.now = timezone.now()
         self.sheets: dict[UUID, Sheet] = {}
         self._by_key: dict[tuple[UUID, str | None], Sheet] = {}
+        self._policies: Callable[[], list[IntakePolicy]] | None = None
+        self._subjects: Callable[[], dict[str, UUID]] = dict
 
     def load(self, which: Q, *, also: Q = NOTHING) -> None:
         """Lock these cards. `also` picks versions to load besides the current and queued ones."""
         rows = Card.objects.filter(which, workspace__in=self.rooms)
-        cards = list(rows.select_for_update(no_key=True).order_by("pk"))
-        if not cards:
-            return
+        if cards := list(rows.select_for_update(no_key=True).order_by("pk")):
+            self._fill(
+                cards, _versions([it.current_id for it in cards], [it.pk for it in cards], also)
+            )
+
+    def load_to_write(self, keys: Collection[str], about: set[str]) -> None:
+        """`load` for these keys, in one round trip with what writing to them will need."""
+        self._policies = _ask_for_policies([room.workspace for room in self.rooms.values()])
+        self._subjects = ask_for_subjects(self.actor.tenant_id, about)
+        if cards := _locked_cards(list(self.rooms), list(keys)):
+            ids = [card.current_id for card in cards], [card.pk for card in cards]
+            self._fill(cards, _live_versions(*ids))
+
+    def _fill(self, cards: Iterable[Card], versions: Iterable[CardVersion]) -> None:
         for card in cards:
             self._open(card)
-        needed = Q(pk__in=[card.current_id for card in cards]) | (
-            Q(card__in=[card.pk for card in cards]) & (Q(in_queue=True) | also)
-        )
-        for version in CardVersion.objects.filter(needed):
+        for version in versions:
             sheet = self.sheets[version.card_id]
             version.card = sheet.card
             sheet.versions[version.number] = version
@@ -56,8 +70,9 @@ class Batch:
         """The sheet that `load` found for this key, or else that of a new card."""
         if known := self._by_key.get((workspace.pk, key)):
             return known
+        times = {"created_at": self.now, "changed_at": self.now}
         place = {"tenant_id": workspace.tenant_id, "department_id": workspace.department_id}
-        return self._open(Card(workspace=workspace, key=key, created_at=self.now, **place))
+        return self._open(new_row(Card, workspace_id=workspace.pk, key=key, **times, **place))
 
     def curated(self, card_id: UUID) -> Sheet:
         """The sheet of a card that the actor may change."""
@@ -71,10 +86,13 @@ class Batch:
 
     @cached_property
     def policies(self) -> list[IntakePolicy]:
+        if self._policies:
+            return self._policies()
         return policies_over([room.workspace for room in self.rooms.values()])
 
     def store(self) -> None:
-        store([sheet for sheet in self.sheets.values() if sheet.events], actor=self.actor)
+        changed = [sheet for sheet in self.sheets.values() if sheet.events]
+        store(changed, actor=self.actor, subjects=self._subjects())
 
     def _open(self, card: Card) -> Sheet:
         room = self.rooms[card.workspace_id]
@@ -106,10 +124,34 @@ def lock_workspaces(which: Q) -> list[Workspace]:
 
 
 def policies_over(workspaces: Collection[Workspace]) -> list[IntakePolicy]:
-    departments = {workspace.department_id for workspace in workspaces}
-    own = Q(workspace__in=[workspace.pk for workspace in workspaces])
-    rows = IntakePolicy.objects.filter(own | Q(department__in=departments, workspace=None))
-    return list(rows.filter(is_current=True))
+    return _ask_for_policies(workspaces)()
+
+
+def _ask_for_policies(workspaces: Collection[Workspace]) -> Callable[[], list[IntakePolicy]]:
+    departments = {workspace.department_id for workspace in workspaces} - {None}
+    return _policies.later([workspace.pk for workspace in workspaces], list(departments))
+
+
+@prepared
+def _policies(workspace_ids: list[UUID], department_ids: list[UUID]) -> QuerySet[IntakePolicy]:
+    over = Q(workspace__in=workspace_ids) | Q(department__in=department_ids, workspace=None)
+    return IntakePolicy.objects.filter(over, is_current=True)
+
+
+@prepared
+def _locked_cards(workspace_ids: list[UUID], keys: list[str]) -> QuerySet[Card]:
+    rows = Card.objects.filter(workspace__in=workspace_ids, key__in=keys)
+    return rows.select_for_update(no_key=True).order_by("pk")
+
+
+def _versions(
+    current_ids: list[UUID], card_ids: list[UUID], also: Q = NOTHING
+) -> QuerySet[CardVersion]:
+    needed = Q(pk__in=current_ids) | (Q(card__in=card_ids) & (Q(in_queue=True) | also))
+    return CardVersion.objects.filter(needed)
+
+
+_live_versions = prepared(_versions)
 
 
 def intake_of(workspace: Workspace, policies: Iterable[IntakePolicy]) -> Intake:

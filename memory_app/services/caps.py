@@ -1,9 +1,11 @@
 """The caps on each agent's daily writes and waiting proposals."""
 
-from datetime import UTC, datetime, time, timedelta
+from datetime import UTC, date, datetime, time, timedelta
+from typing import Any
+from uuid import UUID
 
 from django.db import transaction
-from django.db.models import F
+from django.db.models import F, QuerySet
 from django.utils import timezone
 
 from console.access.actors import Actor
@@ -12,6 +14,7 @@ from console.audit.services import record
 from console.db import lock_tenant
 from console.errors import Throttled
 from console.notifications.services import notify
+from console.prepared import prepared_update
 from memory_app.models import AgentTally, CardVersion, IntakePolicy
 from memory_app.rules.policy import Intake
 from memory_app.selectors import WAITING
@@ -42,17 +45,18 @@ def charge(batch: Batch) -> None:
         return
     writes, waiting = len(added), sum(version.waiting for version in added)
     intake = _department_intake(batch, agent)
-    within = AgentTally.objects.filter(
-        agent=agent,
-        day=batch.now.date(),
-        paused_by="",
-        writes__lte=intake.limit(DAILY) - writes,
-        waiting_at_most__lte=intake.limit(PENDING) - waiting,
-    )
-    if not within.update(
-        writes=F("writes") + writes, waiting_at_most=F("waiting_at_most") + waiting
-    ):
+    room = intake.limit(DAILY) - writes, intake.limit(PENDING) - waiting
+    if not _add_if_within(agent.pk, batch.now.date(), writes, waiting, *room):
         _recount(agent, intake, writes, batch.now)
+
+
+@prepared_update
+def _add_if_within(
+    agent_id: UUID, day: date, writes: int, waiting: int, most_writes: int, most_waiting: int
+) -> tuple[QuerySet[AgentTally], dict[str, Any]]:
+    rows = AgentTally.objects.filter(agent=agent_id, day=day, paused_by="")
+    added = {"writes": F("writes") + writes, "waiting_at_most": F("waiting_at_most") + waiting}
+    return rows.filter(writes__lte=most_writes, waiting_at_most__lte=most_waiting), added
 
 
 @transaction.atomic

@@ -4,11 +4,15 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 from uuid import UUID
 
+from django.db.models import QuerySet
+
 from console import jsontext
 from console.access.actors import Actor
+from console.access.models import Agent
 from console.db import one
 from console.errors import Forbidden, Invalid, Refused
-from console.stops.selectors import ensure_not_stopped
+from console.prepared import prepared
+from console.stops.selectors import ensure_not_stopped, standing_stops
 from console.text import flatten
 from memory_app.models import Source
 from memory_app.rules.writes import Write
@@ -19,6 +23,7 @@ from sessions_app.services.access import ensure_not_erased
 
 AGENT_SOURCES = (Source.AUTO, Source.STEP_OUTPUT)
 PEOPLE_SOURCES = (Source.USER, Source.IMPORT)
+RUN_FIELDS = ("tenant", "department", "agent", "erased", "session__user_id", "session__project")
 
 
 class Drafts:
@@ -68,13 +73,22 @@ class Drafts:
         if run_id is None:
             raise Invalid("An agent names the run that it is writing from.", field="run_id")
         if run_id not in self._runs:
-            rows = runs_for(self.actor).select_related("session").defer("state", "goal")
-            run = one(rows, pk=run_id, field="run_id")
-            ensure_not_erased(run)
             if self.actor.agent:
-                ensure_not_stopped(run)
+                run = self._agents_run(self.actor.agent, run_id)
+            else:
+                run = one(_runs_to_write_from(self.actor), pk=run_id, field="run_id")
+                ensure_not_erased(run)
             self._runs[run_id] = run
         return self._runs[run_id]
+
+    def _agents_run(self, agent: Agent, run_id: UUID) -> Run:
+        stops = standing_stops.later(run_id, agent.pk, agent.department_id)
+        found = _own_run(agent.pk, run_id)
+        [run] = found or [one(_runs_to_write_from(self.actor), pk=run_id, field="run_id")]
+        ensure_not_erased(run)
+        if stops() or run.department_id != agent.department_id:
+            ensure_not_stopped(run)
+        return run
 
     def _event(self, event_id: UUID, run: Run | None) -> Event:
         if event_id not in self._events:
@@ -140,6 +154,15 @@ def _check_evidence(write: Write, event: Event | None) -> None:
             raise Refused(
                 "This does not occur in the event that it names.", code="no_evidence", field=field
             )
+
+
+def _runs_to_write_from(actor: Actor) -> QuerySet[Run]:
+    return runs_for(actor).select_related("session").only(*RUN_FIELDS)
+
+
+@prepared
+def _own_run(agent_id: UUID, run_id: UUID) -> QuerySet[Run]:
+    return _runs_to_write_from(Actor.of(Agent(pk=agent_id))).filter(pk=run_id)
 
 
 def _unknown_event() -> Refused:

@@ -5,14 +5,16 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from uuid import UUID
 
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 
 from console.access.actors import Actor
 from console.access.models import Agent, Department
 from console.access.permissions import require
 from console.access.roles import Right
 from console.access.selectors import department_named
+from console.bulk import insert_all
 from console.errors import Forbidden, Invalid, Refused
+from console.prepared import prepared
 from console.privacy.subjects import link_all, subject_ids
 from memory_app.models import ScopeType, Workspace
 from memory_app.selectors import workspaces_for
@@ -112,19 +114,33 @@ class CuratorScopes:
 
 def lock_scopes(tenant_id: UUID, scopes: Collection[Scope]) -> dict[Scope, Workspace]:
     """The workspace of each scope, made if it is new, and locked."""
-    which = _matching(tenant_id, scopes)
+
+    def locked() -> list[Workspace]:
+        if not alone:
+            return lock_workspaces(_matching(tenant_id, scopes))
+        (scope,) = scopes
+        return _locked_workspace(tenant_id, scope.department_id, scope.type, scope.id)
+
     # Locking some before making others would break the order that keeps writers from deadlock.
     alone = len(scopes) == 1
-    found = _by_scope(lock_workspaces(which) if alone else Workspace.objects.filter(which))
+    found = _by_scope(locked() if alone else Workspace.objects.filter(_matching(tenant_id, scopes)))
     missing = [scope for scope in scopes if scope not in found]
     if missing:
         _create(tenant_id, sorted(missing, key=repr))
     if missing or not alone:
-        found = _by_scope(lock_workspaces(which))
+        found = _by_scope(locked())
     if owned := [(found[scope], scope.owner) for scope in missing if scope.owner]:
         ids = subject_ids(tenant_id, [owner for _, owner in owned])
         link_all((workspace, ids[owner]) for workspace, owner in owned)
     return found
+
+
+@prepared
+def _locked_workspace(
+    tenant_id: UUID, department_id: UUID | None, scope_type: str, scope_id: str
+) -> QuerySet[Workspace]:
+    which = _matching(tenant_id, [Scope(department_id, scope_type, scope_id)])
+    return Workspace.objects.filter(which).select_for_update(no_key=True)
 
 
 def _create(tenant_id: UUID, scopes: list[Scope]) -> None:
@@ -141,7 +157,7 @@ def _create(tenant_id: UUID, scopes: list[Scope]) -> None:
     for workspace in workspaces:
         for name, limit in intake_of(workspace, policies).workspace_limits().items():
             setattr(workspace, name, limit)
-    Workspace.objects.bulk_create(workspaces, ignore_conflicts=True)
+    insert_all(workspaces, skip_existing=True)
 
 
 def _matching(tenant_id: UUID, scopes: Collection[Scope]) -> Q:

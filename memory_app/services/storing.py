@@ -1,13 +1,15 @@
 """The one step through which every change of a card reaches the database."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from uuid import UUID
 
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 
 from console.access.actors import Actor
 from console.audit.services import record_all
 from console.bulk import insert_all
 from console.db import Record, new_id
+from console.prepared import prepared_delete
 from console.privacy.subjects import link_all, subject_ids
 from memory_app.models import CONTENT, Clash, ScopeType
 from memory_app.rules.sheet import Sheet
@@ -25,18 +27,21 @@ REVIEW_FIELDS = (
 )
 
 
-def store(sheets: Sequence[Sheet], *, actor: Actor) -> None:
+def store(
+    sheets: Sequence[Sheet], *, actor: Actor, subjects: Mapping[str, UUID] | None = None
+) -> None:
+    """`subjects` are ids that the caller has already looked up in this transaction."""
     if not sheets:
         return
     save_sheets(sheets)
-    _link(sheets, actor)
+    _link(sheets, actor, subjects or {})
     record_all((event for sheet in sheets for event in sheet.events), actor=actor)
 
 
 def save_sheets(sheets: Sequence[Sheet]) -> None:
     reworded = [sheet.card for sheet in sheets if sheet.reworded]
     if compared := [card.pk for card in reworded if not card._state.adding]:
-        Clash.objects.filter(Q(card__in=compared) | Q(other__in=compared)).delete()
+        _forget_clashes(compared)
     workspaces = {sheet.card.workspace_id: sheet.room.workspace for sheet in sheets}
     for workspace in workspaces.values():
         workspace.revision = new_id()
@@ -46,7 +51,12 @@ def save_sheets(sheets: Sequence[Sheet]) -> None:
     reindex(reworded)
 
 
-def _link(sheets: Sequence[Sheet], actor: Actor) -> None:
+@prepared_delete
+def _forget_clashes(card_ids: list[UUID]) -> QuerySet[Clash]:
+    return Clash.objects.filter(Q(card__in=card_ids) | Q(other__in=card_ids))
+
+
+def _link(sheets: Sequence[Sheet], actor: Actor, known: Mapping[str, UUID]) -> None:
     """A version has links of its own, so that erasing one person spares what others wrote."""
     links: list[tuple[Record, str]] = []
     for sheet in sheets:
@@ -59,5 +69,5 @@ def _link(sheets: Sequence[Sheet], actor: Actor) -> None:
                 elif version.number == 1:
                     links.append((sheet.card, name))
     if links:
-        ids = subject_ids(actor.tenant_id, {name for _, name in links})
+        ids = {**known, **subject_ids(actor.tenant_id, {name for _, name in links} - known.keys())}
         link_all({(row, ids[name]) for row, name in links})

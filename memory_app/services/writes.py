@@ -6,11 +6,12 @@ from typing import Any
 from uuid import UUID
 
 from django.db import transaction
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 
 from console.access.actors import Actor
 from console.db import lock_tenant
 from console.errors import Problem
+from console.prepared import prepared
 from memory_app.models import CardVersion, Review, Source, Workspace
 from memory_app.rules.screening import fingerprint
 from memory_app.rules.writes import Write, Written, plan_delete, plan_write
@@ -106,8 +107,10 @@ def _write(
         workspaces = lock_scopes(actor.tenant_id, {scope for scope, _ in checked.values()})
         writes = {at: (workspaces[scope], write) for at, (scope, write) in checked.items()}
         batch = Batch(actor, workspaces.values())
-        batch.load(Q(key__in={write.key for _, write in writes.values()}))
-        rejected = _rejected_before(writes)
+        find_rejected = _ask_for_rejected(writes)
+        about = {name for _, it in writes.values() for name in (*it.users, it.subject) if name}
+        batch.load_to_write({write.key for _, write in writes.values()}, about)
+        rejected = find_rejected()
         written = []
         with around(batch):
             for position, (workspace, write) in writes.items():
@@ -123,7 +126,7 @@ def _writing(actor: Actor) -> Iterator[None]:
     """Screening never takes down what is served, so no write needs the exclusive lock."""
     try:
         with transaction.atomic():
-            lock_tenant(actor.tenant_id, shared=True)
+            lock_tenant(actor.tenant_id, shared=True, wait=not actor.agent)
             yield
     except CapReached as reached:
         pause(actor, reached)
@@ -137,24 +140,35 @@ def _finish(batch: Batch) -> None:
         charge(batch)
 
 
-def _rejected_before(writes: Mapping[int, tuple[Workspace, Write]]) -> dict[int, CardVersion]:
+def _ask_for_rejected(
+    writes: Mapping[int, tuple[Workspace, Write]],
+) -> Callable[[], dict[int, CardVersion]]:
     """For each write, a rejected version of the same fact: of the same card, if there is one."""
     facts = {
         position: (workspace.pk, fingerprint(write.key, write.value))
         for position, (workspace, write) in writes.items()
         if write.source != Source.USER
     }
-    rows = CardVersion.objects.filter(
-        status=Review.REJECTED,
-        workspace__in={workspace_id for workspace_id, _ in facts.values()},
-        fingerprint__in={mark for _, mark in facts.values()},
-    ).select_related("card")
-    found: dict[tuple[Any, ...], CardVersion] = {}
-    for row in rows:
-        found[row.workspace_id, row.fingerprint] = row
-        found[row.workspace_id, row.fingerprint, row.card.key] = row
-    return {
-        position: found.get((*fact, writes[position][1].key), found[fact])
-        for position, fact in facts.items()
-        if fact in found
-    }
+    rows = _rejected.later(
+        list({workspace_id for workspace_id, _ in facts.values()}),
+        list({mark for _, mark in facts.values()}),
+    )
+
+    def answer() -> dict[int, CardVersion]:
+        found: dict[tuple[Any, ...], CardVersion] = {}
+        for row in rows():
+            found[row.workspace_id, row.fingerprint] = row
+            found[row.workspace_id, row.fingerprint, row.card.key] = row
+        return {
+            position: found.get((*fact, writes[position][1].key), found[fact])
+            for position, fact in facts.items()
+            if fact in found
+        }
+
+    return answer
+
+
+@prepared
+def _rejected(workspace_ids: list[UUID], fingerprints: list[str]) -> QuerySet[CardVersion]:
+    rows = CardVersion.objects.filter(workspace__in=workspace_ids, fingerprint__in=fingerprints)
+    return rows.filter(status=Review.REJECTED).select_related("card")

@@ -1,5 +1,6 @@
 """The queries that every read of memory makes, compiled once from the ordinary selectors."""
 
+from collections.abc import Callable
 from uuid import UUID
 
 from django.db.models import QuerySet
@@ -8,7 +9,7 @@ from console.access.actors import Actor
 from console.access.models import Agent
 from console.db import one
 from console.prepared import prepared
-from console.stops.models import Stop
+from console.stops.selectors import standing_stops
 from memory_app.models import Workspace
 from memory_app.selectors import workspaces_of
 from memory_app.serving.models import ServedSet
@@ -34,17 +35,27 @@ def reading_run(actor: Actor, run_id: UUID) -> Run:
 
 
 def workspaces_served(run: Run) -> list[Workspace]:
+    return ask_for_workspaces(run)()
+
+
+def ask_for_workspaces(run: Run) -> Callable[[], list[Workspace]]:
     session = run.session
     place = (session.tenant_id, session.department_id)
-    return _workspaces(*place, session.pk, session.user_id, session.project, run.agent.slug)
+    return _workspaces.later(*place, session.pk, session.user_id, session.project, run.agent.slug)
 
 
 def last_observation(run: Run) -> Event | None:
     return next(iter(_last_observation(run.pk)), None) if run.event_count else None
 
 
+def ask_if_stopped(run: Run) -> Callable[[], bool]:
+    """The question travels with the next query."""
+    stops = standing_stops.later(run.pk, run.agent_id, run.department_id)
+    return lambda: bool(stops())
+
+
 def is_stopped(run: Run) -> bool:
-    return bool(_stops(run.pk, run.agent_id, run.department_id))
+    return ask_if_stopped(run)()
 
 
 def set_exists(set_id: UUID) -> bool:
@@ -81,11 +92,6 @@ def _workspaces(
 def _last_observation(run_id: UUID) -> QuerySet[Event]:
     observations = Event.objects.filter(run=run_id, type=eventtypes.OBSERVATION)
     return observations.only("seq", "data").order_by("-seq")[:1]
-
-
-@prepared
-def _stops(*target_ids: UUID) -> QuerySet[Stop]:
-    return Stop.objects.filter(target_id__in=target_ids, resumed_at=None).only("pk")[:1]
 
 
 @prepared

@@ -2,14 +2,17 @@
 
 import hashlib
 from collections.abc import Sequence
+from operator import attrgetter
 from typing import NotRequired, TypedDict
 from uuid import UUID
 
-from django.db import transaction
+from django.db import connection, transaction
 
 from console.access.actors import Actor
 from console.audit.models import Nature
 from console.audit.services import record
+from console.bulk import insert_all, new_row
+from console.statements import submit
 from memory_app.serving.lookups import set_exists
 from memory_app.serving.models import Context, Kind, ServedCard, ServedSet
 from memory_app.serving.parts import Memory
@@ -21,6 +24,16 @@ ACTIONS = {
     Kind.RECALL: "memory.recall.served",
     Kind.STORE: "memory.store.served",
 }
+#: Needs no answer, so a whole receipt takes one round trip. The members are read only if it is new.
+_ADD_SET = f"""
+WITH new AS (
+    INSERT INTO {ServedSet._meta.db_table} (id) VALUES (%s) ON CONFLICT DO NOTHING RETURNING id
+)
+INSERT INTO {ServedCard._meta.db_table} (served_id, card_id, version)
+SELECT id, split_part(member, ':', 1)::uuid, split_part(member, ':', 2)::integer
+FROM (SELECT id, unnest(string_to_array(%s, ',')) AS member FROM new) members
+ON CONFLICT DO NOTHING
+"""  # noqa: S608 - our own names
 
 
 class Layout(TypedDict):
@@ -50,15 +63,16 @@ def leave_receipt(
     tokens: int | None = None,
     layout: Layout | None = None,
 ) -> Context:
-    members = sorted(cards, key=lambda card: (card.id.int, card.version))
+    members = sorted(cards, key=attrgetter("id.int", "version"))
     places = {card.reference: place for place, card in enumerate(members)}
     outline = Outline(format=OUTLINE_FORMAT, order=[places[card.reference] for card in cards])
     if layout:
         outline["layout"] = layout
-    receipt = Context.objects.create(
+    receipt = new_row(
+        Context,
         tenant_id=run.tenant_id,
         department_id=run.department_id,
-        run=run,
+        run_id=run.pk,
         kind=kind,
         served_id=_set_of(members),
         card_count=len(cards),
@@ -66,6 +80,7 @@ def leave_receipt(
         tokens=tokens,
         outline=outline,
     )
+    insert_all([receipt])
     # The set's id is a digest of its members, so the trail commits to exactly what was served.
     details = {"served": receipt.served_id, "cards": len(cards), "tokens": tokens}
     record(
@@ -82,13 +97,16 @@ def cards_on(receipt: Context) -> list[tuple[UUID, int]]:
 
 
 def _set_of(members: Sequence[Memory]) -> UUID:
-    listed = ",".join(card.reference for card in members)
+    listed = ",".join([card.reference for card in members])
     set_id = UUID(bytes=hashlib.sha256(listed.encode()).digest()[:16])
-    if not set_exists(set_id):
-        # Two runs may meet a new set at once. The second waits here, then adds nothing.
-        ServedSet.objects.bulk_create([ServedSet(set_id)], ignore_conflicts=True)
-        ServedCard.objects.bulk_create(
-            [ServedCard(served_id=set_id, card_id=one.id, version=one.version) for one in members],
-            ignore_conflicts=True,
-        )
+    # Two runs may meet a new set at once. The second waits, then adds nothing.
+    if connection.vendor == "postgresql":
+        submit(_ADD_SET, [set_id, listed])
+    elif not set_exists(set_id):
+        insert_all([new_row(ServedSet, id=set_id)], skip_existing=True)
+        rows = [
+            new_row(ServedCard, served_id=set_id, card_id=one.id, version=one.version)
+            for one in members
+        ]
+        insert_all(rows, skip_existing=True)
     return set_id

@@ -12,7 +12,13 @@ from console.errors import Refused
 from memory_app.serving import relevance
 from memory_app.serving.briefs import brief_of, budget_of
 from memory_app.serving.builder import Built, build
-from memory_app.serving.lookups import is_stopped, reading_run, workspaces_served
+from memory_app.serving.lookups import (
+    ask_for_workspaces,
+    ask_if_stopped,
+    is_stopped,
+    reading_run,
+    workspaces_served,
+)
 from memory_app.serving.models import Context, Kind
 from memory_app.serving.parts import Memory
 from memory_app.serving.receipts import Layout, leave_receipt
@@ -76,8 +82,9 @@ def _serve(
     budget_tokens: int | None = None,
     messages: int = 0,
 ) -> Served:
-    workspaces = workspaces_served(run)
+    find_workspaces = ask_for_workspaces(run)
     brief = brief_of(run, messages=messages)
+    workspaces = find_workspaces()
     built = build(
         brief,
         live_cards(workspaces, timezone.now()),
@@ -91,6 +98,7 @@ def _serve(
         budget=budget_tokens,
     )
     with transaction.atomic(savepoint=False):
+        stopped = ask_if_stopped(run)
         if run.skill_id:
             record_context_size(run, built.tokens)
         receipt = leave_receipt(
@@ -101,4 +109,4 @@ def _serve(
             tokens=built.tokens,
             layout=layout,
         )
-    return Served(receipt, built, is_stopped(run))
+    return Served(receipt, built, stopped())

@@ -8,6 +8,7 @@ from django.db.models import QuerySet
 from console.access.actors import Actor
 from console.access.models import Agent
 from console.audit.services import record
+from console.bulk import insert_all, new_row
 from console.db import lock_tenant, one
 from console.errors import Conflict
 from console.prepared import prepared
@@ -27,14 +28,10 @@ COPY_BATCH = 10
 @transaction.atomic
 def save_checkpoint(*, actor: Actor, session_id: UUID, **given: Any) -> ThreadCheckpoint:
     """`given` holds the model's own fields. The same id again replaces the checkpoint."""
-    row = ThreadCheckpoint(session=_lock(actor, session_id), size=len(given["data"]), **given)
+    row = new_row(ThreadCheckpoint, size=len(given["data"]), **given)
+    row.session = _lock(actor, session_id)
     row.id = checkpoint_key(session_id, row.namespace, row.checkpoint_id)
-    ThreadCheckpoint.objects.bulk_create(
-        [row],
-        update_conflicts=True,
-        unique_fields=["id"],
-        update_fields=[*REPLACED, "invocation_id", "needs_parent"],
-    )
+    insert_all([row], update=(*REPLACED, "invocation_id", "needs_parent"))
     # With the session as its parent, each save would crowd that session's history.
     record("session.checkpoint.saved", actor=actor, target=row, details=row.audit_state())
     return row
@@ -53,19 +50,12 @@ def save_writes(
     """A write sent again changes nothing, unless its index is negative: then the last counts."""
     session, rows = _lock(actor, session_id), {}
     for write in writes:
-        row = PendingWrite(size=len(write["data"]), **task, **write)
+        row = new_row(PendingWrite, size=len(write["data"]), **task, **write)
         row.place(session, checkpoint_key(session_id, namespace, checkpoint_id))
         if row.index < 0 or row.index not in rows:
             rows[row.index] = row
-    PendingWrite.objects.bulk_create(
-        [row for row in rows.values() if row.index >= 0], ignore_conflicts=True
-    )
-    PendingWrite.objects.bulk_create(
-        [row for row in rows.values() if row.index < 0],
-        update_conflicts=True,
-        unique_fields=["id"],
-        update_fields=[*REPLACED, "channel"],
-    )
+    insert_all([row for row in rows.values() if row.index >= 0], skip_existing=True)
+    insert_all([row for row in rows.values() if row.index < 0], update=(*REPLACED, "channel"))
     details = {"session": session_id, "writes": len(rows)}
     record("session.pending_write.saved", actor=actor, target=row, details=details)
     return len(rows)

@@ -21,7 +21,12 @@ pytestmark = pytest.mark.skipif(not POSTGRESQL_URL, reason="The peer needs Postg
 
 ROUNDS = int(os.environ.get("MEMWARDEN_BENCH_ROUNDS", 40))
 CARDS, CALLS, CROWD = 100, 40, 4
-ENVIRONMENT = {"MEMWARDEN_SETTINGS_MODULE": "tests.benchmarks.peer.settings"}
+ENVIRONMENT = {
+    "MEMWARDEN_SETTINGS_MODULE": "tests.benchmarks.peer.settings",
+    # Calls are counted, but none is refused.
+    "MEMWARDEN_CALLS_PER_MINUTE": "10000000",
+    "MEMWARDEN_METRICS_TOKEN": uuid4().hex,
+}
 CHANNELS = ("email", "phone", "text message", "post")
 PAPERS = ("invoices", "delivery notes", "weekly reports", "refund notices", "price lists")
 

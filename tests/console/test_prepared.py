@@ -1,7 +1,8 @@
 import pytest
+from django.db.models import F
 
 from console.access.models import Agent
-from console.prepared import prepared
+from console.prepared import prepared, prepared_update
 
 
 @prepared
@@ -28,3 +29,32 @@ def test_an_argument_that_is_changed_on_the_way_is_refused(db):
 
     with pytest.raises(ValueError, match="unchanged"):
         agents("agent")
+
+
+def test_lists_of_any_length_and_constants(world):
+    first, second = world.who("agent"), world.who("other_agent")
+    Agent.objects.filter(pk=second.pk).update(name="100% %s 'sure'")
+
+    @prepared
+    def slugs(ids, named):
+        rows = Agent.objects.filter(pk__in=ids).exclude(slug__in=named).order_by("slug")
+        return rows.exclude(name="50% %s 'sure'").values_list("slug", "id")
+
+    both = [("agent", first.pk), ("other_agent", second.pk)]
+    assert slugs([first.pk, second.pk], []) == both
+    assert slugs([second.pk], ["agent"]) == both[1:]
+    assert slugs([first.pk, second.pk], ["NULL", '"},{', "other_agent"]) == both[:1]
+    assert slugs([], ["agent"]) == []
+
+
+def test_an_update_takes_numbers_and_says_how_many_rows_it_changed(world):
+    agent = world.who("agent")
+    Agent.objects.update(calls_per_minute=10)
+
+    @prepared_update
+    def allow_more(agent_id, more, below):
+        rows = Agent.objects.filter(pk=agent_id, calls_per_minute__lt=below)
+        return rows, {"calls_per_minute": F("calls_per_minute") + more}
+
+    assert [allow_more(agent.pk, 5, below) for below in (-1, 10, 11, 11)] == [0, 0, 1, 0]
+    assert Agent.objects.get(pk=agent.pk).calls_per_minute == 15
