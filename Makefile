@@ -4,6 +4,7 @@
 #   make test    the test suite              ARGS='-k jobs -n 0'; DATABASE_URL selects PostgreSQL
 #   make lint    style, types, layers, migrations
 #   make bench   speed against its targets   ARGS='-k context'; on DATABASE_URL, else a new cluster
+#   make openapi rewrite docs/openapi.json, unless the API has a breaking change
 #   make wheel   build the wheel, install it afresh, and fetch a page from it
 #   make pins    refresh requirements-dev.txt; ARGS=--upgrade moves to the newest versions
 
@@ -20,7 +21,7 @@ PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 PROJECTS := . ./client
 MANIFESTS := $(PROJECTS:%=%/pyproject.toml)
 
-.PHONY: run test lint bench wheel pins
+.PHONY: run test lint bench openapi wheel pins
 
 run: $(VENV)/.run
 	$(BIN)/memwarden demo --port $(PORT)
@@ -37,6 +38,9 @@ lint: $(VENV)/.dev
 
 bench: $(VENV)/.dev
 	$(BIN)/python -m tests.benchmarks $(ARGS)
+
+openapi: $(VENV)/.dev
+	$(BIN)/python -m tests.openapi $(ARGS)
 
 wheel: $(VENV)/.dev
 	MEMWARDEN_TEST_WHEEL=1 $(BIN)/pytest tests/packaging

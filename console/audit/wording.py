@@ -36,6 +36,7 @@ EXCEPTIONS = {
     "request.refused": ("was refused on", True),
     "run.state.refused": ("had a change of state refused on", True),
     "access.invitation.mail_failed": ("could not mail", True),
+    "access.key.rate_limit_set": ("set the rate limit of", True),
     "access.person.sign_in_failed": ("refused a sign-in as", False),
     "access.person.locked_out": ("paused sign-in for", False),
     "access.role.granted": ("granted the role", False),

@@ -44,6 +44,9 @@ def test_an_approved_action_does_not_run_while_its_claim_is_limited(server, desk
         if request.url.path.endswith("/claim/"):
             desk.post(f"keys/{key['id']}/limit/", calls_per_minute=1)
             server.api(key["secret"]).get("me/")
+        if request.url.path.endswith("/status/"):
+            # If the client ends the run, let it: that would cancel the request.
+            desk.post(f"keys/{key['id']}/limit/", calls_per_minute=None)
 
     with Memwarden(server.url, key["secret"], retries=0) as client:
         client.connection._http.event_hooks["request"] = [before]

@@ -15,7 +15,13 @@ logger = logging.getLogger("memwarden")
 _entered: ContextVar[tuple[RunBase, ...]] = ContextVar("memwarden runs", default=())
 
 #: After these the same run can be picked up again, so it stays open.
-RESUMABLE = (errors.StillPending, errors.NeedsInfo, errors.Stopped, errors.Unreachable)
+RESUMABLE = (
+    errors.StillPending,
+    errors.NeedsInfo,
+    errors.Stopped,
+    errors.Unreachable,
+    errors.Throttled,
+)
 
 
 class Run(RunBase):
