@@ -32,11 +32,18 @@ class DatabaseWrapper(base.DatabaseWrapper):
         if self.alias == NO_DB_ALIAS or not options:
             return None
         if self.alias not in self._connection_pools:
-            configure = self._configure_connection  # type: ignore[attr-defined]
-            pool = Pool(self.get_connection_params(), configure=configure, **options)
+            pool = Pool(
+                self.get_connection_params(), configure=self._configure_connection, **options
+            )
             # It is not open yet, so a thread that loses this race has wasted nothing.
             self._connection_pools.setdefault(self.alias, pool)
         return self._connection_pools[self.alias]
+
+    def _configure_connection(self, connection: Any) -> bool:
+        super()._configure_connection(connection)  # type: ignore[misc]
+        # Compiling a statement with many conditions can take seconds, and longer than running it.
+        connection.execute("SET jit = off")
+        return True
 
     def submit(self, sql: str, parameters: Sequence[Any]) -> Statement:
         """See `console.statements`. Django's wrappers and query log see it as any other."""
