@@ -50,6 +50,7 @@ INSTALLED_APPS = [
     "console.proof",
     "console.backup",
     "console.accounts",
+    "console.signin",
     "sessions_app",
     "sessions_app.evidence",
     "sessions_app.threads",
@@ -70,6 +71,10 @@ INSTALLED_APPS = [
     "django.contrib.sessions",
     "django.contrib.staticfiles",
     "django.forms",
+    "allauth",
+    "allauth.account",
+    "allauth.mfa",
+    "allauth.socialaccount",
     "axes",
     "django_htmx",
     "drf_spectacular",
@@ -89,7 +94,9 @@ MIDDLEWARE = [
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "allauth.account.middleware.AccountMiddleware",
     "console.access.web.actor_middleware",
+    "console.signin.middleware.gate",
     "console.ui.middleware.TimeZoneMiddleware",
     "console.ui.middleware.PageMiddleware",
     "django.contrib.auth.middleware.LoginRequiredMiddleware",
@@ -188,6 +195,12 @@ AUTH_PASSWORD_VALIDATORS = [
 ANONYMOUS_USER_NAME = None
 LOGIN_URL = "/sign-in/"
 LOGIN_REDIRECT_URL = "/"
+
+MFA_ADAPTER = "console.signin.adapters.FactorAdapter"
+MFA_TOTP_ISSUER = "Memwarden"
+MFA_TOTP_TOLERANCE = 1
+MFA_RECOVERY_CODE_DIGITS = 12
+SOCIALACCOUNT_ADAPTER = "console.signin.adapters.ProviderAdapter"
 
 AXES_FAILURE_LIMIT = 5
 AXES_COOLOFF_TIME = timedelta(minutes=15)

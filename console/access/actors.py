@@ -7,6 +7,7 @@ from uuid import UUID
 
 from django.db import models
 from django.db.models import Q
+from django.utils.translation import gettext_lazy as _
 
 from console.access.models import Agent, Credential, Person, Tenant
 from console.access.rights import Rights, load_rights
@@ -30,6 +31,12 @@ class Via(models.TextChoices):
     JOB = "job"
 
 
+class Factor(models.TextChoices):
+    TOTP = "totp", _("authenticator app")
+    PASSKEY = "passkey", _("passkey")
+    RECOVERY_CODE = "recovery_code", _("recovery code")
+
+
 @dataclass(frozen=True)
 class Actor:
     """One is made for each request or job, and reads its rights once."""
@@ -45,6 +52,9 @@ class Actor:
     token_id: UUID | None = None
     #: The key or token that they came with, whose rate limit the call counts against.
     credential: Credential | None = field(default=None, repr=False, kw_only=True)
+    #: The `Factor` that their browser last gave, and when, in seconds since the epoch.
+    factor: str | None = field(default=None, kw_only=True)
+    factor_at: float = field(default=0, kw_only=True)
     #: Ties together the audit events of one request or one job.
     request_id: UUID = field(default_factory=lambda: tracing.current_id() or new_id())
     #: What `require` has allowed, so that a replayed reply can be held to the same rights.

@@ -18,6 +18,8 @@ View = TypeVar("View", bound=Callable[..., HttpResponseBase])
 class PageRequest(HttpRequest):
     actor: Actor
     htmx: HtmxDetails
+    #: What they must do before anything else; see `console.signin.middleware`.
+    must: str
 
 
 def actor_middleware(

@@ -8,20 +8,20 @@ from console.errors import Invalid, Refused
 SETTING = "MEMWARDEN_WEBHOOK_ORIGINS"
 
 
-def allowed_origins() -> list[str]:
-    return [origin for entry in env.list(SETTING, default=[]) if (origin := _origin(entry.strip()))]
+def allowed_origins(setting: str = SETTING) -> list[str]:
+    return [origin for entry in env.list(setting, default=[]) if (origin := _origin(entry.strip()))]
 
 
-def allowed_origin(url: str) -> str:
+def allowed_origin(url: str, *, setting: str = SETTING, field: str = "url") -> str:
     """The URL's scheme, host and port, which must be on the list exactly."""
     origin = _origin(url)
     if not origin:
-        raise Invalid("Give an http or https address with no user name in it.", field="url")
-    if origin not in allowed_origins():
+        raise Invalid("Give an http or https address with no user name in it.", field=field)
+    if origin not in allowed_origins(setting):
         raise Refused(
-            f"The console may not send to {origin}. Its operator can add it to {SETTING}.",
+            f"The console may not send to {origin}. Its operator can add it to {setting}.",
             code="origin_not_allowed",
-            field="url",
+            field=field,
         )
     return origin
 

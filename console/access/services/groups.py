@@ -47,7 +47,7 @@ def remove_group(*, actor: Actor, group_id: UUID, reason: str = "") -> Group:
     for grant in group.grants.filter(revoked_at=None):
         end_grant(actor, grant, reason)
     for membership in group.memberships.filter(revoked_at=None):
-        _end_membership(actor, membership, reason)
+        end_membership(actor, membership, reason)
     ensure_an_admin_remains(actor)
     values = {"removed_at": timezone.now()}
     return update("access.group.removed", actor=actor, row=group, values=values, reason=reason)
@@ -73,12 +73,12 @@ def remove_member(*, actor: Actor, group_id: UUID, person_id: UUID, reason: str 
     actor = lock_access(actor)
     group = _administered(actor, group_id)
     membership = one(memberships_for(actor), group=group, person=person_id, field="person")
-    _end_membership(actor, membership, reason)
+    end_membership(actor, membership, reason)
     ensure_an_admin_remains(actor)
     return membership
 
 
-def _end_membership(actor: Actor, membership: Membership, reason: str) -> None:
+def end_membership(actor: Actor, membership: Membership, reason: str) -> None:
     membership.person.groups.remove(membership.group.auth_group_id)
     revoke("access.member.removed", actor, membership, parent=membership.group, reason=reason)
 

@@ -6,14 +6,13 @@ from django.db import transaction
 from django.http import HttpRequest
 from django.utils.translation import gettext as _
 
-from console.access.actors import Actor, Via
+from console.access.actors import Actor
 from console.access.models import Person
 from console.access.services.people import store_password
-from console.audit.models import Nature
-from console.audit.services import record
 from console.errors import Invalid
-
-PASSWORD_BACKEND = "django.contrib.auth.backends.ModelBackend"  # noqa: S105
+from console.signin import marks
+from console.signin.services import sessions
+from console.signin.trail import doorkeeper, record_attempt
 
 
 def sign_in(request: HttpRequest, *, username: str, password: str) -> Person:
@@ -34,6 +33,12 @@ def change_password(request: HttpRequest, *, actor: Actor, current: str, passwor
     auth.update_session_auth_hash(request, person)
 
 
+def confirm_password(request: HttpRequest, *, actor: Actor, password: str) -> None:
+    if _check_password(request, actor.as_person().username, password) is None:
+        raise Invalid(_("This is not your password."), field="password")
+    marks.mark(request)
+
+
 def _check_password(request: HttpRequest, username: str, password: str) -> Person | None:
     """Call it outside a transaction, so that a failure stays counted and recorded."""
     # Tries during a lock-out are not recorded, or a stranger could flood the trail.
@@ -47,32 +52,19 @@ def _check_password(request: HttpRequest, username: str, password: str) -> Perso
     return None
 
 
-@transaction.atomic
 def start_session(request: HttpRequest, person: Person) -> None:
-    _record("access.person.signed_in", request, Actor.of(person, Via.BROWSER), person)
-    auth.login(request, person, PASSWORD_BACKEND)
+    """Someone with a second factor is not signed in until they have given it."""
+    sessions.admit(request, person)
 
 
-@transaction.atomic
 def sign_out(request: HttpRequest, *, actor: Actor) -> None:
-    _record("access.person.signed_out", request, actor, actor.as_person())
-    auth.logout(request)
+    sessions.end_session(request, actor=actor)
 
 
 @transaction.atomic
 def _record_failure(request: HttpRequest, person: Person) -> None:
-    # Nobody has shown that they are this person, so the event is not in their name.
-    actor = Actor.system("sign-in", person.tenant_id, Via.BROWSER)
+    actor = doorkeeper(person.tenant_id)
     reason = "Wrong password." if person.is_active else "The account is deactivated."
-    _record("access.person.sign_in_failed", request, actor, person, reason)
+    record_attempt("access.person.sign_in_failed", request, actor, person, reason)
     if getattr(request, "axes_locked_out", False):
-        _record("access.person.locked_out", request, actor, person)
-
-
-def _record(
-    action: str, request: HttpRequest, actor: Actor, person: Person, reason: str = ""
-) -> None:
-    details = {"address": request.META.get("REMOTE_ADDR", "")}
-    record(
-        action, actor=actor, target=person, nature=Nature.SIGN_IN, reason=reason, details=details
-    )
+        record_attempt("access.person.locked_out", request, actor, person)

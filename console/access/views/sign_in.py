@@ -8,8 +8,9 @@ from django.views.decorators.debug import sensitive_post_parameters
 from console.access.selectors import nobody_exists
 from console.access.services import sign_in as services
 from console.access.web import PageRequest, page
+from console.signin.selectors import sign_in_choices
+from console.signin.views.entry import next_path, onward
 from console.ui.forms import posted, submit
-from console.ui.pages import redirect_next
 
 
 class SignInForm(forms.Form):
@@ -33,9 +34,9 @@ class SignInForm(forms.Form):
 def sign_in(request: PageRequest) -> HttpResponse:
     form = SignInForm(posted(request))
     if submit(request, form, lambda data: services.sign_in(request, **data)):
-        return redirect_next(request, "home")
+        return onward(request, next_path(request))
     context = {"title": _("Sign in"), "form": form, "not_set_up": nobody_exists()}
-    return render(request, "access/sign_in.html", context)
+    return render(request, "access/sign_in.html", context | sign_in_choices())
 
 
 @page("POST")

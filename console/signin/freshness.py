@@ -1,0 +1,47 @@
+"""For work that needs someone to have shown who they are just now."""
+
+import time
+from typing import Any
+
+from django.http import HttpRequest
+from django.utils.translation import gettext as _
+
+from console.access.actors import Actor, Via
+from console.environment import env
+from console.errors import Forbidden
+from console.signin.marks import marks_of
+
+NEEDED = "fresh_factor_required"
+RECENT_SECONDS = 10 * 60
+
+
+def fresh_seconds() -> int:
+    return int(env.int("MEMWARDEN_FRESH_FACTOR_SECONDS", 300))
+
+
+def fresh_factor(actor: Actor) -> str | None:
+    """The `Factor` that they gave just now, if they did."""
+    is_fresh = actor.via == Via.BROWSER and time.time() - actor.factor_at <= fresh_seconds()
+    return actor.factor if is_fresh else None
+
+
+def factor_refusal(actor: Actor, target: Any) -> Forbidden:
+    detail = (
+        _("Policy asks for a fresh second factor for this decision.")
+        if actor.via == Via.BROWSER
+        else _(
+            "Policy asks for a fresh second factor for this decision, so it cannot be made with "
+            "a token. Decide it in the console."
+        )
+    )
+    return Forbidden(detail, code=NEEDED, target=target)
+
+
+def is_recent(request: HttpRequest) -> bool:
+    return time.time() - marks_of(request).shown_at <= RECENT_SECONDS
+
+
+def ensure_recent(request: HttpRequest) -> None:
+    """Or whoever found a browser left open could give the account a factor of their own."""
+    if not is_recent(request):
+        raise Forbidden(_("Confirm that it is you, then try again."), code="confirm_first")

@@ -1,0 +1,64 @@
+from django.db import transaction
+from django.db.models import Q
+from django.utils.translation import gettext as _
+
+from console.access.actors import Actor, ActorType
+from console.access.permissions import require
+from console.access.roles import Right
+from console.access.selectors import people_with
+from console.access.services.steps import lock_access
+from console.audit.writes import create, given, update
+from console.errors import Conflict
+from console.privacy.two_person import need_second, takes_two
+from console.signin.models import SignInRules
+from console.signin.selectors import rules_of, working_identities
+
+WORDS = {"require_second_factor": "a second factor", "require_sso": "single sign-on"}
+
+
+@takes_two("signin.set_rules")
+@transaction.atomic
+def set_rules(
+    *,
+    actor: Actor,
+    require_second_factor: bool | None = None,
+    require_sso: bool | None = None,
+    reason: str = "",
+) -> SignInRules:
+    actor = lock_access(actor)
+    require(actor, Right.ADMINISTER, actor.tenant)
+    rules = rules_of(actor)
+    values = given(require_second_factor=require_second_factor, require_sso=require_sso)
+    changed = {name: value for name, value in values.items() if value != getattr(rules, name)}
+    if not changed:
+        return rules
+    if not all(changed.values()):
+        steps = (f"{'Start' if on else 'Stop'} requiring {WORDS[n]}" for n, on in changed.items())
+        need_second(actor, Right.ADMINISTER, actor.tenant, ". ".join(steps))
+    parts = {"parent": actor.tenant, "reason": reason}
+    if rules._state.adding:
+        rules = SignInRules(tenant=actor.tenant, **changed)
+        create("signin.rules.changed", actor=actor, row=rules, **parts)
+    else:
+        update("signin.rules.changed", actor=actor, row=rules, values=changed, **parts)
+    if changed.get("require_sso"):
+        ensure_an_admin_can_sign_in(actor)
+    return rules
+
+
+def ensure_an_admin_can_sign_in(actor: Actor) -> None:
+    """Call it after closing a way in, so that the refusal rolls the change back."""
+    if actor.type == ActorType.SYSTEM:
+        return
+    ways = Q(pk__in=working_identities().values("person"))
+    if not rules_of(actor).require_sso:
+        ways |= ~Q(password__startswith="!")  # noqa: S106 - Django's mark for "none"
+    if not people_with(Right.ADMINISTER, actor.tenant).filter(ways).exists():
+        raise Conflict(
+            _(
+                "No admin of every department could then sign in. One must first be connected to "
+                "a working provider, or have a password that the rules allow."
+            ),
+            code="last_admin",
+            target=actor.tenant,
+        )

@@ -1,0 +1,97 @@
+"""The one way into a browser session, and the way out."""
+
+import time
+
+from django.contrib import auth
+from django.db import transaction
+from django.http import HttpRequest
+from django.utils.crypto import constant_time_compare
+from django.utils.translation import gettext as _
+
+from console.access.actors import Actor, Via
+from console.access.models import Person
+from console.errors import Forbidden
+from console.signin import marks
+from console.signin.marks import Marks
+from console.signin.models import Identity
+from console.signin.selectors import Demands, demands_on
+from console.signin.services.proving import check_factor
+from console.signin.trail import doorkeeper, record_attempt
+
+BACKEND = "django.contrib.auth.backends.ModelBackend"
+WAITING = "signin.waiting"
+WAIT_SECONDS = 10 * 60
+
+
+def admit(request: HttpRequest, person: Person, identity: Identity | None = None) -> None:
+    """For someone who has passed the first step. With a second factor they only begin to wait."""
+    identity_id = str(identity.pk) if identity else None
+    demands = demands_on(person, identity_id)
+    if demands.require_sso and demands.is_connected and not identity:
+        why = "The organisation requires single sign-on."
+        stranger = doorkeeper(person.tenant_id)
+        record_attempt("access.person.sign_in_failed", request, stranger, person, why)
+        detail = _("Your organisation uses single sign-on, so your password does not work here.")
+        raise Forbidden(detail, code="sso_required")
+    if not demands.has_factor:
+        _start(request, person, identity_id, None)
+        return
+    request.session.cycle_key()
+    request.session[WAITING] = {
+        "person": str(person.pk),
+        "password": person.get_session_auth_hash(),
+        "identity": identity_id,
+        "until": time.time() + WAIT_SECONDS,
+    }
+
+
+def waiting_person(request: HttpRequest) -> Person | None:
+    """Whoever passed the first step in this browser, while that still holds."""
+    waiting = request.session.get(WAITING)
+    if not waiting or waiting["until"] < time.time():
+        return None
+    person = Person.objects.filter(pk=waiting["person"], is_active=True).first()
+    if person and constant_time_compare(person.get_session_auth_hash(), waiting["password"]):
+        return person
+    return None
+
+
+def finish_sign_in(request: HttpRequest, person: Person, *, code: str, passkey: str) -> None:
+    factor = check_factor(request, doorkeeper(person.tenant_id), person, code, passkey)
+    _start(request, person, request.session[WAITING]["identity"], factor)
+
+
+def why_over(session: Marks, demands: Demands) -> str:
+    """Why a session may not go on, if it may not."""
+    if session.generation != demands.generation:
+        return "Their second factors were reset."
+    if demands.has_factor and not session.factor:
+        return "This browser never gave their second factor."
+    if session.identity and not demands.identity_stands:
+        return "The provider or the identity that they came with no longer works."
+    if demands.require_sso and demands.is_connected and not session.identity:
+        return "The organisation requires single sign-on."
+    return ""
+
+
+@transaction.atomic
+def end_session(request: HttpRequest, *, actor: Actor, reason: str = "") -> None:
+    record_attempt("access.person.signed_out", request, actor, actor.as_person(), reason)
+    auth.logout(request)
+
+
+@transaction.atomic
+def _start(request: HttpRequest, person: Person, identity: str | None, factor: str | None) -> None:
+    how = {"identity": identity, "second_factor": factor}
+    actor = Actor.of(person, Via.BROWSER)
+    told = {name: value for name, value in how.items() if value}
+    record_attempt("access.person.signed_in", request, actor, person, **told)
+    auth.login(request, person, BACKEND)
+    request.session.pop(WAITING, None)
+    marks.mark(
+        request,
+        identity=identity,
+        factor=factor,
+        factor_at=time.time() if factor else 0,
+        generation=demands_on(person).generation,
+    )
