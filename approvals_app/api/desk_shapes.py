@@ -10,6 +10,7 @@ from approvals_app.api.shapes import PROSE, WhyIn
 from approvals_app.models import ApprovalVersion, Cause, Comment, CommentKind, Status, Vote
 from approvals_app.selectors.showing import masked_record
 from approvals_app.services.decisions import Handled
+from console.access.actors import Factor
 from console.api import fields
 from console.api.fields import OPTIONAL, Out, Shape, Sparse
 from console.screening import mask
@@ -130,12 +131,14 @@ class ApprovalVersionOut(Out):
 
 class VoteOut(DecisionOut):
     via = serializers.CharField()
+    second_factor = fields.Choice(Factor.values, allow_null=True, help_text="If given just before.")
     in_batch = serializers.BooleanField()
     seconds_open = serializers.FloatField(allow_null=True, help_text="Null if never opened.")
     shown = fields.JsonObject(allow_null=True)
 
     def to_representation(self, instance: Vote) -> dict[str, Any]:
-        copied = {name: getattr(instance, name) for name in ("via", "in_batch", "seconds_open")}
+        names = ("via", "second_factor", "in_batch", "seconds_open")
+        copied = {name: getattr(instance, name) for name in names}
         decision = decision_reply(instance, mask(instance.comment).value)
         return {**decision, **copied, "shown": masked_record(instance)}
 

@@ -41,6 +41,7 @@ class VerdictOut(Out):
     effect = fields.Choice(Effect.values)
     matches = PolicyMatchOut(many=True)
     notes = fields.List(fields.Choice(Note.values))
+    fresh_factor = serializers.BooleanField(help_text="Deciding takes a fresh second factor.")
 
     def to_representation(self, instance: Verdict) -> dict[str, Any]:
         return _verdict(instance)
@@ -170,7 +171,12 @@ def decision_reply(vote: Vote, comment: str | None) -> dict[str, Any]:
 
 def _verdict(verdict: Verdict) -> dict[str, Any]:
     matches = [{**vars(match), "error": match.error or None} for match in verdict.matches]
-    return {"effect": verdict.effect, "matches": matches, "notes": list(verdict.notes)}
+    return {
+        "effect": verdict.effect,
+        "matches": matches,
+        "notes": list(verdict.notes),
+        "fresh_factor": verdict.fresh_factor,
+    }
 
 
 def _receipt(approval: Approval, result: Any) -> dict[str, Any]:

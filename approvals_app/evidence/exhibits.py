@@ -145,6 +145,8 @@ def _vote(vote: Vote, lens: Lens) -> list[Any]:
         lines.append(_("%d s after opening it") % vote.seconds_open)
     else:
         lines.append(_("in a batch") if vote.in_batch else _("without opening it"))
+    if vote.second_factor:
+        lines.append(_("with a fresh second factor (%s)") % vote.get_second_factor_display())
     if vote.shown and vote.shown["revealed"]:
         lines.append(_("with hidden values revealed"))
     if vote.withdrawn_at:

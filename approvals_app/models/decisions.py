@@ -8,7 +8,7 @@ from django.utils.translation import gettext_lazy as _
 
 from approvals_app.models.requests import Approval
 from console import jsontext
-from console.access.actors import Via
+from console.access.actors import Factor, Via
 from console.access.models import Governed, Person
 from console.db import JSONText, Record
 
@@ -60,6 +60,8 @@ class Vote(Record):
     edited = models.BooleanField(default=False)
     in_batch = models.BooleanField(default=False)
     via = models.CharField(max_length=16, choices=Via)
+    #: The second factor that they had just given, if they had.
+    second_factor = models.CharField(max_length=16, choices=Factor, null=True)
     #: The request as this person was shown it: `selectors.showing.described`, goal and verdict.
     shown = JSONText(null=True)
     #: Since they first opened the version that they decided on. None if they never did.
@@ -77,6 +79,7 @@ class Vote(Record):
         "edited",
         "in_batch",
         "via",
+        "second_factor",
         "seconds_open",
         "created_at",
         "withdrawn_at",

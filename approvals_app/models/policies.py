@@ -50,6 +50,7 @@ class PolicyVersion(Record):
     claim_within = models.PositiveIntegerField(null=True)
     due_in = models.PositiveIntegerField(null=True)
     escalate_to = JSONText(default=list)
+    fresh_factor = models.BooleanField(default=False)
 
     audited = (
         "when",
@@ -61,6 +62,7 @@ class PolicyVersion(Record):
         "claim_within",
         "due_in",
         "escalate_to",
+        "fresh_factor",
     )
 
     class Meta:
@@ -85,6 +87,7 @@ class PolicyVersion(Record):
             claim_within=self.claim_within,
             due_in=self.due_in,
             escalate_to=tuple(self.escalate_to),
+            fresh_factor=self.fresh_factor,
         )
         return Rule(self.when, verdict)
 

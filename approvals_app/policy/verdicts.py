@@ -99,6 +99,8 @@ class Verdict:
     #: Seconds until a decision is overdue, and the ids of the groups that are then told.
     due_in: int | None = None
     escalate_to: tuple[str, ...] = ()
+    #: Only votes given with a fresh second factor count.
+    fresh_factor: bool = False
 
     @property
     def runs_unseen(self) -> bool:
@@ -135,6 +137,7 @@ class Verdict:
             claim_within=_soonest(self.claim_within, other.claim_within),
             due_in=_soonest(self.due_in, other.due_in),
             escalate_to=_distinct(self.escalate_to, other.escalate_to),
+            fresh_factor=self.fresh_factor or other.fresh_factor,
         )
 
     def noting(self, note: Note) -> "Verdict":
@@ -155,10 +158,15 @@ class Verdict:
             return self
         overdue = [each for each in earlier.requirements if each.escalated]
         both = self.joined(replace(earlier, notes=())).escalating(overdue)
-        return both if both.requirements == self.requirements else both.noting(Note.CARRIED_OVER)
+        same = (both.requirements, both.fresh_factor) == (self.requirements, self.fresh_factor)
+        return both if same else both.noting(Note.CARRIED_OVER)
 
     def stored(self) -> dict[str, Any]:
-        return asdict(self)
+        stored = asdict(self)
+        if not self.fresh_factor:
+            # Older verdicts have no such key, and must store again as the same text.
+            del stored["fresh_factor"]
+        return stored
 
     @classmethod
     def read(cls, stored: dict[str, Any]) -> Self:

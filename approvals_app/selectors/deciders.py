@@ -94,7 +94,9 @@ def standing_votes(approval: Approval) -> QuerySet[Vote]:
 
 def counted_voters(approval: Approval) -> list[Voter]:
     """Those whose votes count today. A delegation that ran its term still backs its votes."""
-    votes = list(standing_votes(approval).filter(delegation__revoked_at=None))
+    votes = standing_votes(approval).filter(delegation__revoked_at=None)
+    if approval.verdict.fresh_factor:
+        votes = votes.exclude(second_factor=None)
     pairs = [(vote.person_id, vote.principal_id) for vote in votes]
     approvers = _holding(Right.DECIDE, approval, [principal for _, principal in pairs])
     delegates = [person for person, principal in pairs if person != principal]

@@ -116,5 +116,5 @@ def _by_effect(verdicts: list[Verdict]) -> dict[str, int]:
     return {effect: counts[effect] for effect in Effect.values}
 
 
-def _demands(verdict: Verdict) -> tuple[str, frozenset[object]]:
-    return verdict.effect, frozenset(verdict.requirements)
+def _demands(verdict: Verdict) -> tuple[str, frozenset[object], bool]:
+    return verdict.effect, frozenset(verdict.requirements), verdict.fresh_factor

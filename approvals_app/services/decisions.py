@@ -12,6 +12,7 @@ from django.utils import timezone
 from approvals_app.models import OPEN, WAITING, Approval, Decision, Ending, Status, Viewing, Vote
 from approvals_app.policy import Effect
 from approvals_app.selectors.deciders import Standing, require_approver, standing_of, standing_votes
+from approvals_app.selectors.policies import entry_of, verdict_now
 from approvals_app.selectors.queue import is_low_risk
 from approvals_app.selectors.requests import approvals_for
 from approvals_app.selectors.showing import described
@@ -38,6 +39,7 @@ from console.access.roles import Right
 from console.audit.services import record, record_refusal
 from console.errors import Invalid, Problem, Refused
 from console.screening import mask
+from console.signin.freshness import factor_refusal, fresh_factor
 from sessions_app.services.status import mark_intervened
 
 
@@ -75,7 +77,12 @@ def decide(
         standing = _brought_up_to_date(actor, approval, standing)
     before, turn = approval.audit_state(), approval.awaited_groups
     vote = _ballot(actor, approval, standing, decision, comment, in_batch)
+    if not vote.second_factor and _needs_factor(approval, decision):
+        raise AfterCommit(factor_refusal(actor, approval))
     parts = _edit(actor, approval, vote, arguments) if arguments is not None else {}
+    if not vote.second_factor and approval.verdict.fresh_factor:
+        # The edit has brought the call under such a policy, so the edit is rolled back.
+        raise factor_refusal(actor, approval)
     if decision == Decision.APPROVE and not vote.edited:
         _ensure_it_counts(approval, standing, in_batch)
     vote.save(force_insert=True)
@@ -175,6 +182,13 @@ def _brought_up_to_date(actor: Actor, approval: Approval, standing: Standing) ->
     return standing
 
 
+def _needs_factor(approval: Approval, decision: str) -> bool:
+    """By the pinned policy or today's. An approval has already added today's to the pinned."""
+    if approval.verdict.fresh_factor or decision == Decision.APPROVE:
+        return approval.verdict.fresh_factor
+    return verdict_now(approval, entry_of(approval.department_id, approval.action)).fresh_factor
+
+
 def _ensure_it_counts(approval: Approval, standing: Standing, in_batch: bool) -> None:
     if standing.vote_refusal:
         raise AfterCommit(standing.vote_refusal)
@@ -199,6 +213,7 @@ def _ballot(
         comment=comment or None,
         in_batch=batch,
         via=actor.via.value,
+        second_factor=fresh_factor(actor),
         seconds_open=(timezone.now() - opened_at).total_seconds() if opened_at else None,
         shown={
             "version": approval.version,

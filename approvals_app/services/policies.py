@@ -95,6 +95,7 @@ def drafted(
     claim_within: int | None = None,
     due_in: int | None = None,
     escalate_to: Sequence[str] = (),
+    fresh_factor: bool = False,
 ) -> PolicyVersion:
     """An unsaved version, or `Invalid` naming the field; for `when`, also `line` and `column`.
 
@@ -107,6 +108,7 @@ def drafted(
         raise Invalid("Give either stages, or a quorum and groups.", field="stages")
     terms = {
         "exclude_owner": exclude_owner,
+        "fresh_factor": fresh_factor,
         "claim_delay": claim_delay,
         "claim_within": claim_within,
         "due_in": due_in,

@@ -19,8 +19,10 @@ from approvals_app.services.decisions import Handled, approve_batch, reject_many
 from approvals_app.views.forms import RejectionForm, comment_field
 from approvals_app.views.wording import briefs
 from console.access.web import PageRequest, page
-from console.errors import Invalid
+from console.errors import Forbidden, Invalid
 from console.paging import MAX_LIMIT
+from console.signin import prompt
+from console.signin.freshness import NEEDED
 from console.ui.forms import posted, submit
 from console.ui.pages import redirect_next
 
@@ -55,8 +57,16 @@ def approval_batch(request: PageRequest) -> HttpResponse:
     approving = request.GET.get("decision") == "approve"
     form = (ApproveManyForm if approving else RejectManyForm)(posted(request))
     service = approve_batch if approving else reject_many
-    if done := submit(request, form, lambda data: service(actor=actor, **data)):
-        _report(request, done.value, approving)
+
+    def decide(data: dict[str, Any]) -> None:
+        handled = service(actor=prompt.actor_after_answer(request), **data)
+        held = [each for each in handled if each.problem and each.problem.code == NEEDED]
+        _report(request, [each for each in handled if each not in held], approving)
+        if held:
+            # The form comes back with its comment, and asks for the factor.
+            raise Forbidden(_("Policy asks for a fresh second factor for these."), code=NEEDED)
+
+    if submit(request, form, decide):
         return redirect_next(request, "approval_queue")
     selected = _selected(request)
     fit = [row for row in selected if row.status in WAITING and (not approving or is_low_risk(row))]
@@ -66,6 +76,7 @@ def approval_batch(request: PageRequest) -> HttpResponse:
         "approving": approving,
         "form": form,
         "rows": briefs(fit),
+        "prompt": prompt.prompt_if_due(request, any(row.verdict.fresh_factor for row in fit)),
         "unticked": _unticked(request, fit),
         "left_out": briefs(row for row in selected if row not in fit),
         "saved_reasons": saved_reasons_for(actor).filter(department__in=departments),

@@ -23,6 +23,7 @@ from console.access.permissions import can
 from console.access.roles import Right
 from console.access.web import PageRequest
 from console.errors import Forbidden, Invalid
+from console.signin import prompt
 from console.ui.forms import REFUSAL, posted, submit
 
 
@@ -64,6 +65,7 @@ class Desk:
             **screen(actor, approval, exact=self.revealed),
             "forms": blank | {name: self.refused[name] for name in self.refused if name in blank},
             "why_not": why_not,
+            "prompt": prompt.prompt_if_due(self.request, approval.verdict.fresh_factor),
             "saved_reasons": saved_reasons_for(actor).filter(department=approval.department_id),
         }
 
@@ -72,10 +74,16 @@ class Desk:
             raise Invalid(_("This form does not say what to do."), field="choice")
         move = self.moves[self.choice]
         form = move.form(posted(self.request), auto_id=f"{self.choice}-%s")
-        act = partial(move.service, actor=self.request.actor, approval_id=self.approval.pk)
-        if done := submit(self.request, form, lambda data: act(**data)):
+
+        def act(data: dict[str, Any]) -> Any:
+            actor = prompt.actor_after_answer(self.request)
+            return move.service(actor=actor, approval_id=self.approval.pk, **data)
+
+        if done := submit(self.request, form, act):
             short = self.choice in ("approve", "edit") and _still_needed(done.value)
             self.message, self.settled = short or move.message, move.settles
+        elif prompt.was_refused(self.request):
+            self.refused[self.choice] = form
         elif isinstance(problem := self.request.META.get(REFUSAL), Forbidden):
             # No form of theirs is on the screen to carry it. It is already recorded.
             raise Forbidden(problem.detail, code=problem.code)

@@ -196,6 +196,7 @@ def _terms(version: PolicyVersion, names: dict[str, str]) -> dict[str, str]:
         and f"{version.sample_rate * 100:g}%",
         _("Who decides"): _who(map(Stage.read, version.stages), names),
         _("Not deciding"): version.exclude_owner and _("The agent’s owner"),
+        _("Second factor"): version.fresh_factor and _("Fresh, for each decision"),
         _("Overdue after"): version.due_in and duration(version.due_in),
         _("Escalates to"): ", ".join(names[group] for group in version.escalate_to),
         _("Time to withdraw"): version.claim_delay and duration(version.claim_delay),

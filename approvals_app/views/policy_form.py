@@ -44,6 +44,11 @@ class PolicyForm(InDepartmentForm):
         label=_("Percentage checked afterwards"), required=False, min_value=0, max_value=100
     )
     exclude_owner = forms.BooleanField(label=_("The agent’s owner may not decide"), required=False)
+    fresh_factor = forms.BooleanField(
+        label=_("Deciding takes a fresh second factor"),
+        required=False,
+        help_text=_("A code or passkey from the last few minutes. A token cannot decide."),
+    )
     due_in = MinutesField(label=_("Minutes until overdue"), required=False)
     claim_delay = MinutesField(
         label=_("Minutes to withdraw a vote"), required=False, longest=LONGEST_DELAY
@@ -96,7 +101,7 @@ class PolicyForm(InDepartmentForm):
         if data["effect"] == Effect.SAMPLE and data["sample_rate"] is not None:
             terms["sample_rate"] = round(data["sample_rate"] / 100, 12)
         elif data["effect"] == Effect.REVIEW:
-            used = ("exclude_owner", "escalate_to", *TIMES)
+            used = ("exclude_owner", "fresh_factor", "escalate_to", *TIMES)
             terms |= {name: data[name] for name in used if data[name]}
             terms["stages"] = self._stages(data)
         return terms

@@ -6,14 +6,30 @@ from typing import Any
 
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import redirect
-from django.urls import reverse
+from django.urls import Resolver404, resolve
 
 from console.signin.marks import marks_of, with_factor
 from console.signin.selectors import demands_on
 from console.signin.services.sessions import end_session, why_over
 
 #: All that is open to someone who must first enrol or connect.
-SETTING_UP = ("/account/security/", "/sign-in/", "/sign-out/")
+SETTING_UP = frozenset(
+    {
+        "factor_app",
+        "factor_passkey",
+        "passkey_challenge",
+        "second_factor",
+        "security",
+        "security_confirm",
+        "sign_in",
+        "sign_out",
+        "sso",
+        "sso_callback",
+        "sso_connect",
+        "sso_failed",
+        "sso_start",
+    }
+)
 
 
 def gate(
@@ -36,10 +52,17 @@ def gate(
             request.must = "connect"
         elif demands.require_second_factor and not demands.has_factor:
             request.must = "enrol"
-        if not request.must or request.path.startswith(SETTING_UP):
+        if not request.must or _page_name(request) in SETTING_UP:
             return get_response(request)
         if "HX-Request" in request.headers:
             return HttpResponse(status=HTTPStatus.UNAUTHORIZED)
-        return redirect(reverse("security"))
+        return redirect("security")
 
     return middleware
+
+
+def _page_name(request: HttpRequest) -> str | None:
+    try:
+        return resolve(request.path_info).url_name
+    except Resolver404:
+        return None
