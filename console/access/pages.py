@@ -49,7 +49,14 @@ def register() -> None:
             "person_list",
             10,
             oversees,
-            covers=("/groups/", "/grants/", "/shares/", "/invitations/"),
+            covers=(
+                "/groups/",
+                "/grants/",
+                "/shares/",
+                "/sign-in-rules/",
+                "/providers/",
+                "/invitations/",
+            ),
         ),
         NavItem(
             admin,
