@@ -1,12 +1,12 @@
 """Who is acting: every service and selector takes one of these."""
 
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from typing import Self
 from uuid import UUID
 
 from django.db import models
 from django.db.models import Q
+from django.utils.functional import cached_property
 from django.utils.translation import gettext_lazy as _
 
 from console.access.models import Agent, Credential, Person, Tenant

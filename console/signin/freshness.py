@@ -16,7 +16,8 @@ RECENT_SECONDS = 10 * 60
 
 
 def fresh_seconds() -> int:
-    return int(env.int("MEMWARDEN_FRESH_FACTOR_SECONDS", 300))
+    # With less, a factor could go stale before the vote that it came with.
+    return max(int(env.int("MEMWARDEN_FRESH_FACTOR_SECONDS", 300)), 5)
 
 
 def fresh_factor(actor: Actor) -> str | None:
