@@ -8,17 +8,16 @@ from dataclasses import dataclass
 from datetime import datetime, time
 from decimal import Decimal
 from typing import IO, Any
-from zipfile import ZipFile
 
-from openpyxl import load_workbook
 from openpyxl.utils.escape import unescape
 
 from console.imports.faults import FileFault
+from memory_app.transfer.reading.unpacking import load_workbook
 
 #: Spreadsheets keep 15 digits of a number.
 EXACT_BELOW = 10**15
-#: Real workbooks unpack to some tens of times their size.
-LARGEST_RATIO, ALWAYS_ALLOWED = 200, 64 * 1024 * 1024
+#: The format's own limit. Up to a row that claims a higher number, openpyxl would invent rows.
+MOST_ROWS = 1_048_576
 DAMAGED = "This is not an xlsx workbook, or it is damaged. Save it again as xlsx or CSV."
 
 # It remarks on styles and extensions, none of which is read here.
@@ -35,11 +34,7 @@ class Unreadable:
 @contextmanager
 def opened(file: IO[bytes]) -> Iterator[dict[str, Any]]:
     try:
-        parts = ZipFile(file).infolist()
-        packed, unpacked = sum(p.compress_size for p in parts), sum(p.file_size for p in parts)
-        if unpacked > max(ALWAYS_ALLOWED, packed * LARGEST_RATIO):
-            raise FileFault(1, "This workbook unpacks to too much. Save it as CSV.")
-        book = load_workbook(file, read_only=True, data_only=True, keep_links=False)
+        book = load_workbook(file)
     except FileFault:
         raise
     # A damaged file fails in the zip, XML or workbook layer, with errors of any type.
@@ -56,13 +51,16 @@ def visible(sheets: dict[str, Any]) -> list[str]:
 
 
 def rows(sheet: Any) -> Iterator[list[Any]]:
-    # Some writers declare a smaller sheet than they fill.
-    sheet.reset_dimensions()
     number = 0
     try:
         for cells in sheet.iter_rows():
+            if number == MOST_ROWS:
+                raise FileFault(number + 1, DAMAGED)
+            sheet.count_row(sum(len(cell.value or "") for cell in cells if cell.data_type == "s"))
             yield [_text(cell) for cell in cells]
             number += 1
+    except FileFault as fault:
+        raise FileFault(number + 1, fault.detail) from None
     except Exception:
         raise FileFault(number + 1, DAMAGED) from None
 
