@@ -17,7 +17,7 @@ urlpatterns = [path("", include(module)) for module in app_modules("urls")]
 def handler400(request: HttpRequest, exception: Exception) -> HttpResponse:
     if request.path.startswith("/api/"):
         return status_reply(400, "invalid", "The request's address or headers are malformed.")
-    return defaults.bad_request(request, exception)
+    return defaults.bad_request(_left_unread(request), exception)
 
 
 def handler500(request: HttpRequest) -> HttpResponse:
@@ -26,7 +26,13 @@ def handler500(request: HttpRequest) -> HttpResponse:
         return _unavailable(request)
     if request.path.startswith("/api/"):
         return status_reply(500, "server_error", "The console failed. Its log has the cause.")
-    return defaults.server_error(request)
+    return defaults.server_error(_left_unread(request))
+
+
+def _left_unread(request: HttpRequest) -> HttpRequest:
+    """Django's error pages look for a CSRF token in the form, however large that is."""
+    request.csrf_processing_done = True  # type: ignore[attr-defined]
+    return request
 
 
 def _unavailable(request: HttpRequest) -> HttpResponse:

@@ -12,6 +12,7 @@ from django.utils.translation import gettext_lazy as _
 
 from console.errors import Problem
 from console.ui.forms import REFUSAL
+from console.ui.limits import oversize
 from console.ui.pages import note_refusal
 
 Handler = Callable[[HttpRequest], HttpResponse]
@@ -34,6 +35,8 @@ class PageMiddleware:
         self.get_response = get_response
 
     def __call__(self, request: HttpRequest) -> HttpResponse:
+        if too_large := oversize(request):
+            return _problem_page(request, too_large)
         response = self.get_response(request)
         if "HX-Request" in request.headers and _leads_to_sign_in(response):
             # Following the redirect would swap the sign-in form into part of a page.
@@ -47,9 +50,7 @@ class PageMiddleware:
         if not isinstance(error, Problem):
             return None
         note_refusal(request, error)
-        title = PROBLEM_TITLES.get(error.status, _("That did not work"))
-        context = {"title": title, "detail": error.detail, "status": error.status}
-        return render(request, "ui/problem.html", context, status=error.status)
+        return _problem_page(request, error)
 
 
 class TimeZoneMiddleware:
@@ -61,6 +62,12 @@ class TimeZoneMiddleware:
     def __call__(self, request: HttpRequest) -> HttpResponse:
         with timezone.override(_readers_zone(request)):
             return self.get_response(request)
+
+
+def _problem_page(request: HttpRequest, error: Problem) -> HttpResponse:
+    title = PROBLEM_TITLES.get(error.status, _("That did not work"))
+    context = {"title": title, "detail": error.detail, "status": error.status}
+    return render(request, "ui/problem.html", context, status=error.status)
 
 
 def _leads_to_sign_in(response: HttpResponse) -> bool:

@@ -7,7 +7,7 @@ from django.urls import reverse
 from django.utils import timezone
 from django.utils.dateparse import parse_datetime
 from django.utils.translation import gettext as _
-from django.utils.translation import ngettext
+from django.utils.translation import gettext_lazy, ngettext
 
 from console.access.actors import Actor
 from console.access.permissions import require_anywhere
@@ -17,6 +17,7 @@ from console.db import one
 from console.errors import Invalid
 from console.proof.exports import download
 from console.ui.forms import posted, render_form, submit
+from console.ui.limits import takes_file
 from memory_app.filters import filter_cards
 from memory_app.transfer import forms, services
 from memory_app.transfer.exporting import export_cards
@@ -27,6 +28,7 @@ from memory_app.views.forms import CardFilters
 RECENT = 10
 
 
+@takes_file(services.LARGEST_UPLOAD, gettext_lazy("For a larger one, run: memwarden import cards"))
 @page("GET", "POST")
 def card_imports(request: PageRequest) -> HttpResponse:
     actor = request.actor

@@ -15,6 +15,7 @@ from console.access.selectors import agents_for
 from console.access.web import PageRequest, page
 from console.errors import TooLarge
 from console.ui.forms import posted, render_form, submit
+from console.ui.limits import takes_file
 from sessions_app.services.imports import LARGEST_UPLOAD, import_transcripts
 
 
@@ -39,6 +40,7 @@ class ImportForm(forms.Form):
         self.fields["agent"].widget = forms.Select(choices=agents)
 
 
+@takes_file(LARGEST_UPLOAD, gettext_lazy("For a larger one, run: memwarden import transcripts"))
 @page("GET", "POST")
 def run_import(request: PageRequest) -> HttpResponse:
     require_anywhere(request.actor, Right.CURATE)
