@@ -11,6 +11,7 @@ from django.db import connection
 
 from approvals_app.models import Approval, Status
 from approvals_app.selectors.requests import in_status, with_people
+from console import outages
 from console.environment import env
 from console.errors import Throttled
 
@@ -63,7 +64,10 @@ class _Room:
                 _wake(waiters)
             except Exception as error:
                 # The poller must outlive a database restart, or nobody would be woken again.
-                log.warning("Could not poll for decisions: %s", type(error).__name__)
+                if outages.is_outage(error):
+                    outages.note("The poll for decisions")
+                else:
+                    log.warning("Could not poll for decisions: %s", type(error).__name__)
                 connection.close()
             time.sleep(POLL_SECONDS)
         connection.close()

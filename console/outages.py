@@ -21,7 +21,7 @@ SQLITE_CODES = (
     sqlite3.SQLITE_IOERR,
 )
 
-_seen_at = _logged_at = float("-inf")
+_logged_at = float("-inf")
 
 
 def is_outage(error: BaseException | None) -> bool:
@@ -35,16 +35,10 @@ def is_outage(error: BaseException | None) -> bool:
 
 def note(what: str) -> None:
     """Says in the log, though not each time, that an outage has held something up."""
-    global _seen_at, _logged_at
-    _seen_at = time.monotonic()
-    if _seen_at - _logged_at >= QUIET_SECONDS:
-        _logged_at = _seen_at
+    global _logged_at
+    if time.monotonic() - _logged_at >= QUIET_SECONDS:
+        _logged_at = time.monotonic()
         logger.error("%s could not use the database: it is unreachable, busy or full.", what)
-
-
-def seen_within(seconds: float) -> bool:
-    """Whether this process has lately noted one."""
-    return time.monotonic() - _seen_at < seconds
 
 
 def _says_outage(error: BaseException | None) -> bool:

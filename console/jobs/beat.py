@@ -14,6 +14,9 @@ from console.jobs.registry import Periodic
 LONGEST_PAUSE_SECONDS = 30
 GRACE_SECONDS = 5
 
+#: When periodic work last found the database away.
+outage_seen_at = float("-inf")
+
 
 def run() -> None:
     for number in (signal.SIGINT, signal.SIGTERM):
@@ -38,6 +41,7 @@ def start(task: Periodic) -> threading.Thread:
 
 
 def _repeat(task: Periodic) -> None:
+    global outage_seen_at
     pause, failures = 0.0, 0
     while not runner.stopping.wait(pause):
         try:
@@ -45,7 +49,7 @@ def _repeat(task: Periodic) -> None:
         except Exception as error:
             if outages.is_outage(error):
                 outages.note(task.name)
-                pause = outages.RETRY_SECONDS
+                outage_seen_at, pause = time.monotonic(), outages.RETRY_SECONDS
                 continue
             runner.log_failure(task.name, error)
             # Soon, whatever the interval: a daily task should not lose a day to a brief outage.

@@ -1,13 +1,13 @@
 """The queue's own upkeep."""
 
+import time
 from datetime import timedelta
 
 from django.db import transaction
 from django.db.models import Q
 from django.utils import timezone
 
-from console import outages
-from console.jobs import broker, pulses, runner
+from console.jobs import beat, broker, pulses, runner
 from console.jobs.models import Job, Status
 from console.jobs.registry import periodic
 
@@ -24,7 +24,7 @@ KEPT_FOR = {
 def sweep() -> None:
     """Take back jobs whose worker fell silent, and send those that are due or were lost."""
     # No worker could renew its lease while the database was away.
-    if not outages.seen_within(runner.LEASE.total_seconds() / 2):
+    if time.monotonic() - beat.outage_seen_at > runner.LEASE.total_seconds() / 2:
         _take_back_from_silent_workers()
 
     # With no worker to take them, repeats would pile up in the broker without end.
