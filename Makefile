@@ -4,6 +4,7 @@
 #   make test    the test suite              ARGS='-k jobs -n 0'; DATABASE_URL selects PostgreSQL
 #   make lint    style, types, layers, migrations
 #   make bench   speed against its targets   ARGS='-k context'; on DATABASE_URL, else a new cluster
+#   make drill   traffic under faults        ARGS='--only sqlite --seed 2'
 #   make openapi rewrite docs/openapi.json, unless the API has a breaking change
 #   make wheel   build the wheel, install it afresh, and fetch a page from it
 #   make pins    refresh requirements-dev.txt; ARGS=--upgrade moves to the newest versions
@@ -21,7 +22,7 @@ PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 PROJECTS := . ./client
 MANIFESTS := $(PROJECTS:%=%/pyproject.toml)
 
-.PHONY: run test lint bench openapi wheel pins
+.PHONY: run test lint bench drill openapi wheel pins
 
 run: $(VENV)/.run
 	$(BIN)/memwarden demo --port $(PORT)
@@ -38,6 +39,9 @@ lint: $(VENV)/.dev
 
 bench: $(VENV)/.dev
 	$(BIN)/python -m tests.benchmarks $(ARGS)
+
+drill: $(VENV)/.dev
+	$(BIN)/python -m tests.drills $(ARGS)
 
 openapi: $(VENV)/.dev
 	$(BIN)/python -m tests.openapi $(ARGS)
