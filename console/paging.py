@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
 from django.core import signing
-from django.db.models import Q, QuerySet
+from django.db.models import Q, QuerySet, Window
+from django.db.models.functions import RowNumber
 
 from console.db import plain
 from console.errors import Invalid
@@ -42,13 +43,30 @@ def paginate(
 
 
 def chunks(rows: QuerySet[Any, T], size: int = 500, by: str = "pk") -> Iterator[list[T]]:
-    """Every row, in the order of one unique field, without holding a cursor open in between."""
-    later = rows = rows.order_by(by)
-    while found := list(later[:size]):
+    """Every row, in the order of one unique field, without holding a cursor open in between.
+
+    One pass finds where each chunk ends. Given only a start and a limit, a planner that expects few
+    rows reads and sorts all that are left for every chunk, and the time grows as their square.
+    """
+    rows = rows.order_by(by)
+    if found := list(rows[:size]):
         yield found
-        if len(found) < size:
-            return
-        later = rows.filter(**{f"{by}__gt": getattr(found[-1], by)})
+    if len(found) < size:
+        return
+    last = getattr(found[-1], by)
+    for end in [*_every_nth(rows.filter(**{f"{by}__gt": last}), size, by), None]:
+        stretch = rows if end is None else rows.filter(**{f"{by}__lte": end})
+        # More than once only if rows have come to match since the pass.
+        while last != end and (found := list(stretch.filter(**{f"{by}__gt": last})[:size])):
+            yield found
+            last = getattr(found[-1], by)
+            if len(found) < size:
+                break
+
+
+def _every_nth(rows: QuerySet[Any, Any], nth: int, by: str) -> QuerySet[Any, Any]:
+    numbered = rows.alias(past_nth=Window(RowNumber(), order_by=by) % nth)
+    return numbered.filter(past_nth=0).values_list(by, flat=True)
 
 
 def _after(order: Sequence[str], position: list[Any]) -> Q:
