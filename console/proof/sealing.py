@@ -17,6 +17,7 @@ from console.errors import Problem
 from console.notifications.services import notify
 from console.proof import keys, merkle, notes, tree
 from console.proof.models import Checkpoint, Leaf, Log, SigningKey
+from console.statistics import refresh_statistics
 
 BATCH = 2000
 RESIGN_AFTER = timedelta(minutes=1)
@@ -27,6 +28,7 @@ def seal(tenant_id: UUID) -> Log:
     last = _queue(tenant_id).values_list("pk", flat=True).last() or 0
     log = seal_batch(tenant_id)
     while _queue(tenant_id).filter(pk__lte=last).exists():
+        refresh_statistics()
         log = seal_batch(tenant_id)
     return log
 

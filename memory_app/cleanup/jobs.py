@@ -4,6 +4,7 @@ from django.utils.translation import gettext_lazy as _
 
 from console.jobs.registry import job, periodic
 from console.jobs.runner import Attempt
+from console.statistics import refresh_statistics
 from memory_app.cleanup.services import schedules, steps
 from memory_app.cleanup.services.running import run_batch
 
@@ -13,6 +14,7 @@ from memory_app.cleanup.services.running import run_batch
 def clean_up(attempt: Attempt, *, cleanup_id: str) -> None:
     while cleanup := run_batch(actor=attempt.actor, cleanup_id=UUID(cleanup_id)):
         attempt.progress(*cleanup.progress)
+        refresh_statistics()
 
 
 @job(schedules.JOB, label=_("Start a scheduled cleanup"))

@@ -24,6 +24,7 @@ from console.imports.faults import FileFault
 from console.imports.tombstones import buried
 from console.screening import mask_text
 from console.screening.masking import HIDDEN
+from console.statistics import refresh_statistics
 from memory_app.models import Review
 from memory_app.rules.writes import Written
 from memory_app.services.batch import Batch
@@ -132,6 +133,8 @@ class _Import:
                 else:
                     _count(report, entry, outcome)
             done += len(batch)
+            if not rehearsal:
+                refresh_statistics()
         return self.report(report)
 
     def report(self, report: Report) -> Report:

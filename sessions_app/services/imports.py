@@ -14,6 +14,7 @@ from console.access.selectors import agents_for
 from console.db import lock_tenant, one
 from console.imports.tombstones import buried, mark_of
 from console.privacy.subjects import link_subjects
+from console.statistics import refresh_statistics
 from sessions_app.models import Authority, Event, Run, RunStatus, Session, SessionStatus
 from sessions_app.services.events import totals_after
 from sessions_app.services.limits import limits_for
@@ -24,6 +25,7 @@ from sessions_app.settings import IDLE_TIMEOUT
 from sessions_app.transcripts import Conversation, read_transcripts
 
 LARGEST_UPLOAD = 32 * 1024 * 1024
+REFRESH_EVERY = 100
 
 
 def import_transcripts(
@@ -39,8 +41,10 @@ def import_transcripts(
     made = Counter({"sessions": 0, "runs": 0, "events": 0})
     for _ in read_transcripts(file, encoding):
         pass
-    for conversation in read_transcripts(file, encoding):
+    for number, conversation in enumerate(read_transcripts(file, encoding), start=1):
         made.update(_import(actor, owner, conversation))
+        if number % REFRESH_EVERY == 0:
+            refresh_statistics()
     return dict(made)
 
 

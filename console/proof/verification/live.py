@@ -4,6 +4,8 @@ import json
 from collections import defaultdict
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
+from itertools import groupby, islice
+from operator import itemgetter
 from typing import Any
 from uuid import UUID
 
@@ -57,13 +59,13 @@ class History:
 def check_rows(report: Report, each: Watched) -> None:
     compare_rows(report, each, Q())
     there = Exists(_rows(report, each).filter(pk=OuterRef("object_id")))
-    _check_deleted(report, each, _changes(report, each).filter(~there))
+    _check_deleted(report, each, _changes(each).filter(~there, tenant_id=report.tenant_id))
 
 
 def compare_rows(report: Report, each: Watched, which: Q) -> None:
     for found in chunks(_rows(report, each).filter(which).only("pk"), ROWS_AT_ONCE):
         ids = [row.pk for row in found]
-        histories = _histories(_changes(report, each), ids)
+        histories = _histories(report, each, ids)
         for row in _load(report, each, ids):
             _check_row(report, each, row, histories.get(row.pk))
 
@@ -72,10 +74,8 @@ def _rows(report: Report, each: Watched) -> QuerySet[Any]:
     return each.model._base_manager.filter(**{each.tenant: report.tenant_id})
 
 
-def _changes(report: Report, each: Watched) -> QuerySet[Envelope]:
-    return Envelope.objects.filter(
-        tenant_id=report.tenant_id, object_type=kind_name(each.model), nature=Nature.CHANGE
-    )
+def _changes(each: Watched) -> QuerySet[Envelope]:
+    return Envelope.objects.filter(object_type=kind_name(each.model), nature=Nature.CHANGE)
 
 
 def _load(report: Report, each: Watched, ids: list[UUID]) -> list[Any]:
@@ -133,20 +133,23 @@ def _matches(row: Record, expected: Any, digest: Callable[[Any], str]) -> bool |
 
 
 def _check_deleted(report: Report, each: Watched, orphans: QuerySet[Envelope]) -> None:
-    later = orphans = orphans.order_by("object_id")
-    while gone := dict(later.values_list("object_id", "department_id")[:ROWS_AT_ONCE]):
-        for pk, history in _histories(orphans, gone).items():
+    """One query for them all, since no index leads to the events of one type of object."""
+    places = orphans.order_by("object_id").values_list("object_id", "department_id")
+    objects = (next(events) for _, events in groupby(places.iterator(), itemgetter(0)))
+    while gone := dict(islice(objects, ROWS_AT_ONCE)):
+        for pk, history in _histories(report, each, gone).items():
             if history.last is None or history.last[0].get("details") != {"removable": True}:
                 report.add(Fault.MISSING, _noun(each.model), pk, DELETED, gone[pk])
-        later = orphans.filter(object_id__gt=max(gone))
 
 
-def _histories(changes: QuerySet[Envelope], ids: Collection[UUID]) -> dict[UUID, History]:
+def _histories(report: Report, each: Watched, ids: Collection[UUID]) -> dict[UUID, History]:
     histories: dict[UUID, History] = defaultdict(History)
-    events = changes.filter(object_id__in=list(ids)).order_by(*AS_WRITTEN)
-    columns = ("object_id", "action", "body", "payload__salt", "payload__body")
-    for object_id, *event in events.values_list(*columns).iterator(500):
-        histories[object_id].add(*event)
+    events = _changes(each).filter(object_id__in=list(ids)).order_by(*AS_WRITTEN)
+    columns = ("tenant_id", "object_id", "action", "body", "payload__salt", "payload__body")
+    for tenant_id, object_id, *event in events.values_list(*columns).iterator(500):
+        # Not in the query, where the index of a tenant that seems small would be read whole.
+        if tenant_id == report.tenant_id:
+            histories[object_id].add(*event)
     return dict(histories)
 
 

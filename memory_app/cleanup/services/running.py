@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from uuid import UUID
 
 from django.db import transaction
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
@@ -29,6 +29,8 @@ from memory_app.rules.sheet import Sheet
 from memory_app.services import change_cards
 
 BATCH = max(1, env.int("MEMWARDEN_CLEANUP_BATCH", 500))
+#: How far past skipped items a batch looks in order to fill itself.
+BATCHES_AHEAD = 20
 #: Each may quarantine a card, itself or when undone.
 EXCLUSIVE = (Action.QUARANTINE, Action.RESTORE, Action.REVERT)
 EVERY_VERSION = Q(number__gt=0)
@@ -56,13 +58,19 @@ def run_batch(*, actor: Actor, cleanup_id: UUID) -> Cleanup | None:
             return None
         require_admin(actor, cleanup)
         due = Outcome.CHANGED if cleanup.undoing else Outcome.PENDING
-        items = _read(cleanup.items.filter(outcome=due, pk__gt=cleanup.position))
+        items = _read(_nearest(cleanup.items.filter(outcome=due, pk__gt=cleanup.position)))
         if not items:
             _finish(actor, cleanup)
             return None
         work = _undo if cleanup.undoing else _purge if cleanup.action == Action.PURGE else _change
         _note(cleanup, items, work(actor, cleanup, items))
     return cleanup
+
+
+def _nearest(rows: QuerySet[CleanupItem]) -> QuerySet[CleanupItem]:
+    """The planner knows nothing of a new cleanup, and might sort all its items for each batch."""
+    first = rows.order_by("pk").values_list("pk", flat=True).first()
+    return rows.none() if first is None else rows.filter(pk__lt=first + BATCHES_AHEAD * BATCH)
 
 
 def _read(rows: Any) -> list[Item]:
