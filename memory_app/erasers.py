@@ -10,6 +10,7 @@ from django.db.models import Case, Exists, F, OuterRef, Q, QuerySet, Value, When
 
 from console.access.actors import Actor
 from console.db import new_id
+from console.privacy.alternatives import ids_meeting, indexed
 from console.privacy.reach import Reach
 from console.privacy.registry import declare_no_content, register_eraser
 from memory_app.models import (
@@ -30,23 +31,22 @@ SPARED = Exists(CardVersion.objects.filter(card=OuterRef("pk")).exclude(status=R
 
 def cards_in(reach: Reach) -> Q:
     in_part = CardVersion.objects.filter(pk__in=reach.ids(CardVersion)).values("card")
-    return Q(pk__in=reach.ids(Card)) | Q(workspace__in=reach.ids(Workspace)) | Q(pk__in=in_part)
+    whole = Q(pk__in=reach.ids(Card)) | Q(workspace__in=reach.ids(Workspace))
+    return indexed(Card, whole | Q(pk__in=in_part))
 
 
 def _versions_in(reach: Reach) -> Q:
     """The versions named; of a card that is named without any, all."""
     named = Q(pk__in=reach.ids(CardVersion))
-    whole = Card.objects.filter(
-        Q(pk__in=reach.ids(Card)) & ~Q(pk__in=CardVersion.objects.filter(named).values("card"))
-        | Q(workspace__in=reach.ids(Workspace))
-    )
-    return named | Q(card__in=whole.values("pk"))
+    in_part = CardVersion.objects.filter(named).values("card")
+    whole = Q(pk__in=reach.ids(Card)) & ~Q(pk__in=in_part) | Q(workspace__in=reach.ids(Workspace))
+    return named | Q(card__in=ids_meeting([(Card, whole)]))
 
 
 def _rebuild_spared(cards: QuerySet[Card]) -> None:
     """Runs once the versions are erased."""
     Workspace.objects.filter(pk__in=cards.values("workspace")).update(revision=new_id())
-    Clash.objects.filter(Q(card__in=cards) | Q(other__in=cards)).delete()
+    Clash.objects.filter(indexed(Clash, Q(card__in=cards) | Q(other__in=cards))).delete()
     spared = list(cards.filter(SPARED).values_list("pk", "workspace", "tenant"))
     if not spared:
         return

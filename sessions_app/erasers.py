@@ -6,6 +6,7 @@ from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from console.imports.tombstones import bury, erases_a_person, mark_of
+from console.privacy.alternatives import indexed
 from console.privacy.reach import Reach
 from console.privacy.registry import declare_no_content, register_eraser
 from sessions_app import eventtypes
@@ -40,7 +41,7 @@ def _end_open_runs(runs: QuerySet[Run]) -> None:
 @contextmanager
 def _burying_imports(reach: Reach) -> Iterator[None]:
     """An erased person's thread stays out even if a later file has more of it."""
-    runs = Run.objects.filter(runs_in(reach), imported=True)
+    runs = Run.objects.filter(indexed(Run, runs_in(reach)), imported=True)
     names: list[Iterable[tuple[UUID, str | None]]] = [runs.values_list("tenant", "external_id")]
     if erases_a_person(reach):
         sessions = Session.objects.filter(pk__in=reach.ids(Session), imported=True)

@@ -8,6 +8,7 @@ from django.utils.translation import gettext as _
 
 from console.access.actors import Actor
 from console.access.roles import Right
+from console.privacy.alternatives import indexed
 from console.privacy.declaring import Listed, Part, Retainable, declare
 from console.privacy.models import RecordKind
 from console.privacy.reach import Reach
@@ -27,7 +28,7 @@ def offer_redaction(actor: Actor, run: Run, event: Event) -> EventAction | None:
 def _lock(reach: Reach) -> None:
     """Sessions first, so that the runs read next are all that they will ever have."""
     sessions = Session.objects.filter(pk__in=reach.ids(Session))
-    for rows in (sessions, Run.objects.filter(runs_in(reach))):
+    for rows in (sessions, Run.objects.filter(indexed(Run, runs_in(reach)))):
         list(rows.select_for_update(of=["self"], no_key=True).order_by("pk").values_list("pk"))
 
 

@@ -12,6 +12,7 @@ from console.access.actors import Actor
 from console.access.kinds import KINDS, kind_name, url_of
 from console.audit.models import Envelope, Nature
 from console.audit.selectors import names_for
+from console.privacy.alternatives import indexed
 from console.privacy.copying import with_content
 from console.privacy.declaring import declared
 from console.privacy.models import Subject
@@ -68,9 +69,8 @@ def newest_served(reach: Reach) -> Iterator[Item]:
 
 def readers_of(actor: Actor, reach: Reach) -> list[dict[str, Any]]:
     """The people who opened, revealed or exported any of it."""
-    reads = Envelope.objects.filter(
-        covered(reach, "object_id", "parent_id"), nature=Nature.READ, actor_type="person"
-    )
+    about = indexed(Envelope, covered(reach, "object_id", "parent_id"))
+    reads = Envelope.objects.filter(about, nature=Nature.READ, actor_type="person")
     rows = list(
         reads.values_list("actor_id").annotate(Count("pk"), last=Max("at")).order_by("-last")
     )

@@ -10,6 +10,7 @@ from django.db.models import Model, Q, QuerySet
 
 from console.db import JSONText, Record
 from console.discovery import app_modules, our_apps
+from console.privacy.alternatives import ids_meeting, indexed
 from console.privacy.reach import Reach
 
 TEXT_FIELDS = (models.CharField, models.TextField, models.BinaryField, models.JSONField, JSONText)
@@ -36,7 +37,7 @@ class Eraser:
     around: Callable[[Reach], AbstractContextManager[object]] = nullcontext
 
     def queryset(self, reach: Reach) -> QuerySet[Any]:
-        return self.model._base_manager.filter(self.rows(reach))
+        return self.model._base_manager.filter(indexed(self.model, self.rows(reach)))
 
 
 _erasers: dict[type[Model], Eraser] = {}
@@ -65,12 +66,11 @@ def erasers() -> list[Eraser]:
 
 def covered(reach: Reach, *fields: str) -> Q:
     """Rows in which one of these fields holds the id of something that the reach erases."""
-    first, *others = (
-        eraser.queryset(reach).order_by().values("pk")
+    ids = ids_meeting(
+        (eraser.model, eraser.rows(reach))
         for eraser in erasers()
         if not eraser.derived and issubclass(eraser.model, Record)
     )
-    ids = first.union(*others, all=True)
     return Q(*((f"{name}__in", ids) for name in fields), _connector=Q.OR)
 
 

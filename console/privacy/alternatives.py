@@ -1,0 +1,43 @@
+"""Conditions of the form `a IN (...) OR b IN (...)`, rewritten so that indexes serve them.
+
+PostgreSQL tests such a condition on every row of the table, whichever tenant's it is. In a union,
+each alternative is a join that starts from the few ids that it names.
+"""
+
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from django.db.models import Model, Q, QuerySet
+
+
+def indexed(model: type[Model], which: Q) -> Q:
+    """A condition that the same rows meet."""
+    each = list(_alternatives(which))
+    if len(each) < 2:
+        return each[0] if each else which
+    return Q(pk__in=ids_meeting((model, one) for one in each))
+
+
+def ids_meeting(conditions: Iterable[tuple[type[Model], Q]]) -> Any:
+    """The ids of each model's rows that meet its condition, for use with `__in`."""
+    found: list[QuerySet[Any, Any]] = [
+        model._base_manager.filter(one).order_by().values("pk")
+        for model, which in conditions
+        for one in _alternatives(which)
+    ]
+    if len(found) > 1:
+        return found[0].union(*found[1:], all=True)
+    return found[0] if found else ()
+
+
+def _alternatives(which: Any) -> Iterator[Q]:
+    """Less those that name no id, which would take time to build and find nothing."""
+    if not isinstance(which, Q):
+        nothing = isinstance(which, tuple) and which[0].endswith("__in") and which[1] == ()
+        if not nothing:
+            yield Q(which)
+    elif which and not which.negated and (which.connector == Q.OR or len(which) == 1):
+        for child in which.children:
+            yield from _alternatives(child)
+    else:
+        yield which
