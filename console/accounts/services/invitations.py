@@ -137,6 +137,8 @@ def accept_invitation(*, link: str, username: str, password: str, name: str = ""
     lock_tenant(invitation_with(link).tenant_id)
     invitation = invitation_with(link)
     inviter = Actor.of(invitation.invited_by, Via.JOB)
+    # They may have signed in through a provider meanwhile, and two accounts could vote twice.
+    _ensure_address_is_free(inviter, invitation)
     person = create_person(
         actor=inviter, username=username, name=name, email=invitation.email or "", password=password
     )

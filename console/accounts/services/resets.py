@@ -23,6 +23,7 @@ from console.jobs.queue import enqueue
 from console.jobs.runner import JobError
 from console.notifications.services.announcing import email_is_set_up
 from console.sealed import seal, unseal
+from console.signin.selectors import demands_on
 
 #: How long a link lasts, and the period in which requests are counted. Because they are equal, a
 #: stranger who uses up someone's requests leaves them holding a link that works.
@@ -68,9 +69,11 @@ def look_up(request_id: str) -> None:
 
 
 def may_be_mailed(person: Person) -> bool:
-    """Someone with no password signs in through their provider, and mail must not get round it."""
-    reachable = bool(person.email) and person.email_takes_resets
-    return person.is_active and reachable and person.has_usable_password()
+    """Mail must not be a way round single sign-on."""
+    if not (person.is_active and person.email and person.email_takes_resets):
+        return False
+    demands = demands_on(person)
+    return person.has_usable_password() and not (demands.require_sso and demands.is_connected)
 
 
 def mail_link(*, actor: Actor, person_id: str) -> None:

@@ -139,6 +139,14 @@ def test_a_link_ends(world, end):
     assert not Person.objects.filter(email=EMAIL).exists()
 
 
+def test_someone_who_has_an_account_by_now_gets_no_second(world):
+    _, link = invited(world)
+    world.add_person("newcomer")
+
+    assert join(link, username="twin").status_code == 409
+    assert not Person.objects.filter(username="twin").exists()
+
+
 def test_an_expired_invitation_can_be_sent_again_by_another_admin(world):
     row, old = invited(world)
     world.add_person("second", "admin", department=None)

@@ -4,6 +4,7 @@ from io import StringIO
 
 import pytest
 import time_machine
+from allauth.mfa.totp.internal.auth import TOTP, generate_totp_secret
 from django.core.management import call_command
 from django.db import connection
 from django.test import Client
@@ -23,6 +24,7 @@ from console.audit.models import Envelope
 from console.errors import Forbidden, NotFound
 from console.privacy.services.control import set_two_person_control
 from console.proof.verification import verify
+from console.signin.models import Identity, Provider, SignInRules
 from tests.support.database import tables_holding
 from tests.support.jobs import run_jobs
 from tests.support.mail import link_in
@@ -186,6 +188,27 @@ def test_under_two_person_control_one_admin_cannot_redirect_anothers_reset(world
     assert mailed_to(mailbox, "second") == []
     assert mailed_to(mailbox, "viewer") == ["viewer@elsewhere.example"]
     assert mailed_to(mailbox, "auditor") == ["auditor@example.com"]
+
+
+def test_no_link_is_mailed_once_single_sign_on_is_the_only_way_in(world, mailbox):
+    issuer = {"issuer": "https://id.example.com"}
+    Provider.objects.create(tenant=world.tenant, **issuer)
+    Identity.objects.create(tenant=world.tenant, person=world.who("viewer"), subject="1", **issuer)
+    assert mailed_to(mailbox, "viewer")
+
+    SignInRules.objects.create(tenant=world.tenant, require_sso=True)
+
+    assert not mailed_to(mailbox, "viewer")
+    assert mailed_to(mailbox, world.who("curator").username)
+
+
+def test_a_reset_leaves_the_second_factor_to_be_passed(world, client):
+    TOTP.activate(world.who("viewer"), generate_totp_secret())
+
+    choose(link_for(world), client)
+
+    assert client.post("/sign-in/", {"username": "viewer", "password": NEW}).status_code == 302
+    assert client.get("/account/").url.startswith("/sign-in/")
 
 
 def test_without_mail_the_page_says_what_to_do(world, client):
