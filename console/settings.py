@@ -236,7 +236,9 @@ LOGGING = {
     "loggers": {
         "django.request": {"level": "ERROR"},
         # Without their values, these libraries' lesser lines would say nothing.
-        **{name: {"level": "WARNING"} for name in ("axes", "celery", "httpx", "kombu", "psycopg")},
+        **{name: {"level": "WARNING"} for name in ("axes", "celery", "httpx", "kombu")},
+        # Its pool would warn twice a second throughout an outage, which `console.outages` reports.
+        "psycopg": {"level": "ERROR"},
     },
 }
 
