@@ -34,7 +34,7 @@ class DatabaseWrapper(base.DatabaseWrapper):
     def _start_transaction_under_autocommit(self) -> None:
         super()._start_transaction_under_autocommit()  # type: ignore[misc]
         try:
-            if self._stored_generation() != self.generation:
+            if self._stored_generation() > (self.generation or 0):
                 raise OperationalError("A backup was restored while this work was going on.")
         except OperationalError:
             self.connection.rollback()

@@ -1,0 +1,28 @@
+from django.db import connection
+
+from console.access.models import Tenant
+from console.backup import reading, schema
+from console.backup.archive import Archive
+from console.proof.verification import verify
+
+
+def as_records(sections):
+    return {
+        section.name: [dict(zip(section.columns, row, strict=True)) for row in section.rows]
+        for section in sections
+    }
+
+
+def stored_rows():
+    return as_records(reading.sections_of(connection, schema.current_tables()))
+
+
+def rows_in(path):
+    with path.open("rb") as file:
+        return as_records(Archive(file, str).sections())
+
+
+def findings(checkpoint=None):
+    reports = [verify(tenant.pk, checkpoint) for tenant in Tenant.objects.all()]
+    assert reports
+    return [finding for report in reports for finding in report.findings]
