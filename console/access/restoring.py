@@ -63,7 +63,7 @@ def revoke_again(restore: Restore, ended: Iterable[tuple[Any, set[UUID]]]) -> No
             end(restore.actor(row.tenant_id), row)
             restore.count("Keys, tokens, roles and accounts revoked again")
     if not all(people_with(Right.ADMINISTER, tenant).exists() for tenant in Tenant.objects.all()):
-        restore.warnings.append(
+        restore.warn(
             "An organisation has no admin of every department. 'memwarden provision' makes one."
         )
 

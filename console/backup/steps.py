@@ -46,6 +46,10 @@ class Restore:
     def actors(self) -> list[Actor]:
         return [self.actor(pk) for pk in Tenant.objects.order_by("pk").values_list("pk", flat=True)]
 
+    def warn(self, warning: str) -> None:
+        if warning not in self.warnings:
+            self.warnings.append(warning)
+
     def count(self, what: str, number: int = 1) -> None:
         self.counts[what] = self.counts.get(what, 0) + number
 

@@ -3,6 +3,7 @@
 from base64 import b64decode, b64encode
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from datetime import UTC, timedelta
+from decimal import Decimal
 from operator import attrgetter
 from typing import Any
 
@@ -17,7 +18,7 @@ _BOTH: dict[str, Convert] = {
     "BinaryField": lambda data: b64encode(data).decode(),
     "BooleanField": bool,
     "DateField": str,
-    "DecimalField": str,
+    "DecimalField": lambda number: f"{Decimal(str(number)).normalize():f}",
     "TimeField": str,
 }
 #: By database and type of field. Where nothing is listed, the driver's value will do.

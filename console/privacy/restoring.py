@@ -17,7 +17,7 @@ def erase_again(restore: Restore) -> None:
     outcomes = replay_lines()
     restore.count("Erasures, redactions and purges done again", outcomes["replayed"])
     if outcomes["held"] or outcomes["unreadable"]:
-        restore.warnings.append(
+        restore.warn(
             f"NOT ALL ERASURES WERE DONE AGAIN. Under a newer hold: {outcomes['held']}. "
             f"Unreadable lines in the ledger: {outcomes['unreadable']}."
         )
@@ -47,6 +47,6 @@ def hold_again(restore: Restore, holds: Iterable[Noted]) -> None:
         try:
             place_hold(actor=actors[hold.tenant_id], reason=hold.reason or restore.reason, **target)
         except Problem:
-            restore.warnings.append("A legal hold was on something that the backup does not have.")
+            restore.warn("A legal hold was on something that the backup does not have.")
         else:
             restore.count("Legal holds placed again")

@@ -10,7 +10,7 @@ def start_new_logs(restore: Restore) -> None:
         try:
             start_new_log(actor=actor, reason=restore.reason)
         except Problem:
-            restore.warnings.append(
+            restore.warn(
                 "An audit trail was already damaged in the backup, and nothing more is signed for "
                 "it. See 'memwarden audit verify' and 'memwarden audit rotate --adopt'."
             )

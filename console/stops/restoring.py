@@ -8,7 +8,7 @@ ADVICE = "Settle the requests whose outcome is unknown before you resume."
 
 @step(Turn.STOPS)
 def stop_all_agents(restore: Restore) -> None:
-    said = " ".join([restore.reason, ADVICE, *dict.fromkeys(restore.warnings)])
+    said = " ".join([restore.reason, ADVICE, *restore.warnings])
     for pk, tenant_id in Department.objects.order_by("pk").values_list("pk", "tenant"):
         actor, reason = restore.actor(tenant_id), said
         # Whoever placed an earlier stop could lift it without ever seeing the warnings.

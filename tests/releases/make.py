@@ -34,7 +34,9 @@ def make(folder: Path, scratch: Path):
     }
 
     def run(*words, **more):
-        ran = subprocess.run(words, env=env | more, cwd=CHECKOUT, stdout=subprocess.PIPE, check=True)
+        ran = subprocess.run(
+            words, env=env | more, cwd=CHECKOUT, stdout=subprocess.PIPE, check=True
+        )
         return ran.stdout
 
     run(sys.executable, "-m", "tests.releases.story", scratch / FACTS)

@@ -133,7 +133,9 @@ class Story:
         call = {"action": "refund", "arguments": AWKWARD}
         cited = [{"type": "card", "id": self.card}]
         done, approved, pending = (
-            self.agent("approvals/", run_id=self.run, operation_id=name, sources=cited, **call)["id"]
+            self.agent("approvals/", run_id=self.run, operation_id=name, sources=cited, **call)[
+                "id"
+            ]
             for name in ("done", "approved", "pending")
         )
         for each in (done, approved):

@@ -47,14 +47,14 @@ def restore_backup(
     manifest, migrations = backup.manifest, migrations_of(backup)
     current = schema.is_current(migrations, "This backup")
     restore = Restore(datetime.fromisoformat(manifest["taken_at"]))
-    _ensure_confirmed(replace)
+    ensure_confirmed(replace)
     for copy in ledgers:
         ledger.ensure_is_ledger(copy)
     new_key = secret.adopt(manifest["secret_key"])
     tables, source = schema.current_tables(), _tables_in(backup)
     staged = nullcontext(source) if current else upgraded(migrations, source)
     with staged as sections, taken_over(tables):
-        _ensure_confirmed(replace)
+        ensure_confirmed(replace)
         before = set(Tenant.objects.values_list("pk", flat=True))
         noted = {each: _note(each.note, restore) for each in steps() if each.note}
         rows = sum(backup.counts.values())
@@ -63,15 +63,15 @@ def restore_backup(
         for copy in ledgers:
             ledger.merge(filter(None, ledger.read(copy)))
             if not all(ledger.read(copy)):
-                restore.warnings.append("A ledger that was given has lines that cannot be read.")
+                restore.warn("A ledger that was given has lines that cannot be read.")
         ledger_found = any(
             ledger.has_seen_backup(file, UUID(manifest["id"])) for file in [ledger.path(), *ledgers]
         )
         if not ledger_found:
-            restore.warnings.append(NO_LEDGER)
-        if Tenant.objects.exclude(pk__in=before).exists() and NO_HISTORY not in restore.warnings:
-            restore.warnings.append(NO_HISTORY)
-        restore.warnings.append(ALWAYS)
+            restore.warn(NO_LEDGER)
+        if Tenant.objects.exclude(pk__in=before).exists():
+            restore.warn(NO_HISTORY)
+        restore.warn(ALWAYS)
         for each in steps():
             each.apply(restore, *([noted[each]] if each.note else []))
         details = {"id": manifest["id"], "taken_at": restore.taken_at, "ledger_found": ledger_found}
@@ -92,10 +92,11 @@ def restore_backup(
 
 
 def holds_data() -> bool:
-    return Tenant.objects.exists()
+    made = Tenant._meta.db_table in connection.introspection.table_names()
+    return made and Tenant.objects.exists()
 
 
-def _ensure_confirmed(replace: bool) -> None:
+def ensure_confirmed(replace: bool) -> None:
     if not replace and holds_data():
         raise BackupError(
             "This database holds data, and a restore replaces all of it. "
@@ -117,6 +118,5 @@ def _note(note: Callable[[Restore], Any], restore: Restore) -> Any:
         with transaction.atomic():
             return note(restore)
     except (DatabaseError, TypeError, ValueError):
-        if NO_HISTORY not in restore.warnings:
-            restore.warnings.append(NO_HISTORY)
+        restore.warn(NO_HISTORY)
         return ()

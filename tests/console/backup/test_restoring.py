@@ -1,3 +1,4 @@
+import io
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -123,9 +124,7 @@ def test_what_was_destroyed_stays_destroyed(world, here, run, file, machine):
     assert list(ledger.read(ledger.path())) == list(ledger.read(own_ledger))
 
 
-def test_what_was_revoked_or_held_stays_so_and_nothing_is_sent_again(
-    world, run, file, receiver
-):
+def test_what_was_revoked_or_held_stays_so_and_nothing_is_sent_again(world, run, file, receiver):
     admin = world.actor("tenant_admin")
     create_destination(actor=admin, name="Desk", format="webhook", url=receiver.origin)
     make_request(world)
@@ -142,11 +141,16 @@ def test_what_was_revoked_or_held_stays_so_and_nothing_is_sent_again(
 
     answers = {name: api.get("sessions/") for name, api in callers.items()}
     assert [answers[name].status_code for name in ("agent", "viewer")] == [401, 401]
-    assert [len(answers[name].json()["results"]) for name in ("curator", "tenant_auditor")] == [0, 1]
+    assert [len(answers[name].json()["results"]) for name in ("curator", "tenant_auditor")] == [
+        0,
+        1,
+    ]
     assert browser.get("/").status_code == 302
     assert Hold.objects.get().reason == "A dispute"
     assert {each.status for each in Delivery.objects.filter(pk__in=queued)} == {"failed"}
-    to_send = {job.arguments["delivery_id"] for job in runner.due().filter(kind__endswith="deliver")}
+    to_send = {
+        job.arguments["delivery_id"] for job in runner.due().filter(kind__endswith="deliver")
+    }
     assert to_send.isdisjoint(map(str, queued))
     assert findings() == []
 
@@ -214,6 +218,20 @@ def test_a_new_machine_takes_on_the_secret_key_or_says_why_not(
     assert (new.data_dir / "secret-key").read_text() == old_key
     sealing.take_checkpoint(world.tenant.pk)
     assert findings(checkpoint) == []
+
+
+def test_at_a_terminal_it_asks_before_it_replaces(world, run, file, monkeypatch):
+    run("backup", file)
+    world.who("viewer")
+    typed = io.StringIO("no\nreplace\n")
+    typed.isatty = lambda: True
+    monkeypatch.setattr("sys.stdin", typed)
+
+    with pytest.raises(CommandError, match="holds data"):
+        run("restore", file)
+    assert Tenant.objects.exists()
+    run("restore", file)
+    assert not Tenant.objects.exists()
 
 
 def test_another_installation_is_not_replaced(world, run, file, machine):

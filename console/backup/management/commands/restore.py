@@ -48,8 +48,10 @@ class Command(ConsoleCommand):
             taken_at = backup.manifest["taken_at"]
             if options["check"]:
                 return {"id": backup.manifest["id"], "taken_at": taken_at, "tables": backup.counts}
-            _prepare_database()
+            _ensure_usable()
             replace = options["replace"] or self._agreed(taken_at)
+            restoring.ensure_confirmed(replace)
+            prepare_database(always_migrate=True)
             result = restoring.restore_backup(backup, replace=replace, ledgers=options["ledger"])
         for warning in result["warnings"]:
             self.stderr.write(f"Warning: {warning}")
@@ -78,7 +80,7 @@ class Command(ConsoleCommand):
         return sys.stdin.readline().strip() == "replace"
 
 
-def _prepare_database() -> None:
+def _ensure_usable() -> None:
     try:
         with migration_lock():
             migrations = schema.applied(connection)
@@ -86,4 +88,3 @@ def _prepare_database() -> None:
     except (BackupError, DatabaseError) as error:
         cause = str(error).partition("\n")[0].partition(". ")[0].rstrip(".")
         raise BackupError(f"The database cannot be used: {cause}. {START_AFRESH}") from error
-    prepare_database(always_migrate=True)
