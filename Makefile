@@ -7,6 +7,7 @@
 #   make drill   traffic under faults        ARGS='--only sqlite --seed 2'
 #   make openapi rewrite docs/openapi.json, unless the API has a breaking change
 #   make wheel   build the wheel, install it afresh, and fetch a page from it
+#   make fixture this version's stored data, for later versions to open; see docs/backup.md
 #   make pins    refresh requirements-dev.txt; ARGS=--upgrade moves to the newest versions
 
 PYTHON ?= $(shell for p in python3 python3.14 python3.13 python3.12 python3.11 python; do \
@@ -22,7 +23,7 @@ PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 PROJECTS := . ./client
 MANIFESTS := $(PROJECTS:%=%/pyproject.toml)
 
-.PHONY: run test lint bench drill openapi wheel pins
+.PHONY: fixture run test lint bench drill openapi wheel pins
 
 run: $(VENV)/.run
 	$(BIN)/memwarden demo --port $(PORT)
@@ -48,6 +49,9 @@ openapi: $(VENV)/.dev
 
 wheel: $(VENV)/.dev
 	MEMWARDEN_TEST_WHEEL=1 $(BIN)/pytest tests/packaging
+
+fixture: $(VENV)/.dev
+	$(BIN)/python -m tests.releases.make
 
 pins: $(BIN)/pip
 	$(PIP) uv

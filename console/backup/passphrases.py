@@ -1,13 +1,13 @@
 """A passphrase is never an argument, since other users of the machine could list those."""
 
 import getpass
-import os
 import sys
 from pathlib import Path
 
 from django.core.management import CommandParser
 
 from console.backup.errors import BackupError
+from console.environment import env
 
 SHORTEST = 12
 WAYS = "Give --passphrase-file, or set MEMWARDEN_BACKUP_PASSPHRASE."
@@ -37,7 +37,7 @@ def to_decrypt(file: Path | None) -> str:
 def _given(file: Path | None) -> str | None:
     if file:
         return file.read_text("utf-8", "surrogateescape").partition("\n")[0]
-    return os.environ.get("MEMWARDEN_BACKUP_PASSPHRASE") or None
+    return env.str("MEMWARDEN_BACKUP_PASSPHRASE", "") or None
 
 
 def _asked(prompt: str, why: str) -> str:

@@ -1,6 +1,5 @@
 """Signing keys, tombstones, webhook secrets and the trail's MACs all need the same secret key."""
 
-import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -9,6 +8,7 @@ from django.conf import settings
 from console.backup import takeover
 from console.backup.errors import BackupError
 from console.backup.placing import placed
+from console.environment import env
 from console.server.models import Keyprint
 from console.server.secret_key import fits_trail
 
@@ -20,7 +20,7 @@ def adopt(secret_key: str) -> bool:
     if secret_key == settings.SECRET_KEY:
         return False
     path = settings.DATA_DIR / FILE
-    if os.environ.get("MEMWARDEN_SECRET_KEY") or not (
+    if env.str("MEMWARDEN_SECRET_KEY", "") or not (
         path.exists() and path.read_text().strip() == settings.SECRET_KEY
     ):
         raise BackupError(

@@ -34,10 +34,7 @@ def make(folder: Path, scratch: Path):
     }
 
     def run(*words, **more):
-        ran = subprocess.run(
-            words, env=env | more, cwd=CHECKOUT, stdout=subprocess.PIPE, check=True
-        )
-        return ran.stdout
+        return subprocess.check_output(words, env=env | more, cwd=CHECKOUT)
 
     run(sys.executable, "-m", "tests.releases.story", scratch / FACTS)
     run(sys.executable, "manage.py", "backup", scratch / BACKUP)

@@ -131,11 +131,9 @@ class Story:
         ends_at = timezone.now() + timedelta(days=7)
         self.post("approver", "delegations/", department="support", to="curator", ends_at=ends_at)
         call = {"action": "refund", "arguments": AWKWARD}
-        cited = [{"type": "card", "id": self.card}]
+        asked = {"run_id": self.run, "sources": [{"type": "card", "id": self.card}], **call}
         done, approved, pending = (
-            self.agent("approvals/", run_id=self.run, operation_id=name, sources=cited, **call)[
-                "id"
-            ]
+            self.agent("approvals/", operation_id=name, **asked)["id"]
             for name in ("done", "approved", "pending")
         )
         for each in (done, approved):

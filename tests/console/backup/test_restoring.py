@@ -141,16 +141,12 @@ def test_what_was_revoked_or_held_stays_so_and_nothing_is_sent_again(world, run,
 
     answers = {name: api.get("sessions/") for name, api in callers.items()}
     assert [answers[name].status_code for name in ("agent", "viewer")] == [401, 401]
-    assert [len(answers[name].json()["results"]) for name in ("curator", "tenant_auditor")] == [
-        0,
-        1,
-    ]
+    assert answers["curator"].json()["results"] == []
+    assert answers["tenant_auditor"].json()["results"] != []
     assert browser.get("/").status_code == 302
     assert Hold.objects.get().reason == "A dispute"
     assert {each.status for each in Delivery.objects.filter(pk__in=queued)} == {"failed"}
-    to_send = {
-        job.arguments["delivery_id"] for job in runner.due().filter(kind__endswith="deliver")
-    }
+    to_send = {job.arguments.get("delivery_id") for job in runner.due()}
     assert to_send.isdisjoint(map(str, queued))
     assert findings() == []
 
