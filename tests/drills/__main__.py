@@ -28,7 +28,7 @@ TRIES = 4
 def main():
     parser = argparse.ArgumentParser(prog="python -m tests.drills", description=__doc__)
     parser.add_argument("--only", choices=DRILLS, help="Run one of the two drills.")
-    parser.add_argument("--fault", default="", help="Only the faults with this in their name.")
+    parser.add_argument("--fault", nargs="+", default=[""], help="Words of the faults to keep.")
     parser.add_argument(
         "--seed", type=int, default=1, help="Sets the callers' and faults' choices."
     )
@@ -47,7 +47,7 @@ def main():
 def drill(name, options):
     kind, agents, its_faults = DRILLS[name]
     began, ledger, chance = time.monotonic(), Ledger(), Random(options.seed)
-    chosen = [fault for fault in its_faults if options.fault in fault.__name__]
+    chosen = [it for it in its_faults if any(word in it.__name__ for word in options.fault)]
     print(f"\n== {name}: {agents} agents, seed {options.seed}")
     site = kind(Path(tempfile.mkdtemp(prefix="memwarden-drill-")))
     with site.cleanup:
@@ -87,6 +87,7 @@ def strike(saboteur, fault):
         except faults.Missed:
             said = None
         except faults.Failed as failure:
+            print(f"{name:<20} failed")
             saboteur.recovery()
             return [f"{name}: {failure}"]
         seconds = saboteur.recovery()

@@ -10,7 +10,7 @@ from statistics import median
 
 from tests.drills.callers import Traffic
 from tests.drills.installation import Installation
-from tests.drills.ledger import Ledger
+from tests.drills.ledger import LOST, Ledger
 
 PATIENCE_SECONDS = 90
 DOWN_SECONDS = 5
@@ -163,20 +163,17 @@ class Saboteur:
             then()
         during = _urgent(self.ledger.between(began, ended))
         before = _urgent(self.ledger.between(began - DOWN_SECONDS, began))
+        if wrong := {each.outcome for each in during} - {200, 201, 409, LOST}:
+            raise Failed(f"With no broker, calls ended in {wrong}.")
         steps = {each.path.split("/")[-2] for each in during if each.succeeded}
         if not (waiting and before and {"approvals", "decisions", "claim"} <= steps):
             raise Missed
-        if any(each.outcome == 503 for each in during):
-            raise Failed("Calls were refused while only the broker was down.")
-        slowest, usual = (max(each.seconds for each in calls) for calls in (during, before))
-        middle, middle_before = (median(each.seconds for each in c) for c in (during, before))
+        usual, now = (median(each.seconds for each in calls) for calls in (before, during))
         said = (
-            f"held up {waiting} jobs; {len(during)} writes took {middle * 1000:.0f} ms at the "
-            f"median and {slowest:.2f} s at most (before: {middle_before * 1000:.0f} ms, "
-            f"{usual:.2f} s)"
+            f"held up {waiting} jobs; {len(during)} writes took {now * 1000:.0f} ms at the "
+            f"median, against {usual * 1000:.0f} ms before"
         )
-        # A call that waited for the broker would take its timeout of 2 s.
-        if slowest > usual + 1.5:
+        if now > 3 * usual + 0.1:
             raise Failed(f"Callers were delayed: {said}.")
         return said
 

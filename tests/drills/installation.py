@@ -71,7 +71,8 @@ class Cluster(Installation):
             "MEMWARDEN_SECRET_KEY": secrets.token_urlsafe(48),
             "MEMWARDEN_WEB_PROCESSES": "2",
         }
-        self.serves = [self.node(f"serve-{n}", **shared).start() for n in (1, 2)]
+        web = {**shared, "MEMWARDEN_SETTINGS_MODULE": "tests.drills.web_settings"}
+        self.serves = [self.node(f"serve-{n}", **web).start() for n in (1, 2)]
         names = ("worker-1", "worker-2", "beat")
         self.others = [self.node(name, PGAPPNAME=name, **shared) for name in names]
         for node in self.others:

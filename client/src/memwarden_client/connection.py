@@ -112,6 +112,8 @@ class Connection:
         problem = _json(reply)
         if reply.is_client_error and isinstance(problem, dict):
             return BY_STATUS.get(reply.status_code, ApiError)(reply.status_code, problem)
+        if isinstance(problem, dict) and problem.get("code") == "database_unavailable":
+            return Unreachable(f"{self.url} cannot reach its database.")
         return Unreachable(
             f"{self.url} answered {reply.status_code}, not as the console's API does."
         )
