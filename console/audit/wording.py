@@ -89,6 +89,8 @@ EXCEPTIONS = {
     "signin.factor.refused": ("got a wrong second factor for", False),
     "signin.factor.removed": ("removed a second factor of", False),
     "signin.factors.reset": ("reset the second factors of", False),
+    "signin.member.admitted": ("confirmed a provider's group for", False),
+    "signin.member.held": ("held back a provider's group for", False),
     "signin.provider.overruled": ("kept the last admin in spite of", True),
     "signin.provider.refused": ("turned away someone from", True),
     "signin.rules.changed": ("changed the sign-in rules of", False),

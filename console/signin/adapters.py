@@ -22,7 +22,7 @@ class FactorAdapter(DefaultMFAAdapter):
         return str(user.username)
 
     def get_public_key_credential_rp_entity(self) -> dict[str, str]:
-        return {"id": urlsplit(f"//{self.request.get_host()}").hostname, "name": "Memwarden"}
+        return {"id": urlsplit(f"//{self.request.get_host()}").hostname or "", "name": "Memwarden"}
 
     def get_public_key_credential_user_entity(self, user: Any) -> dict[str, Any]:
         return {"id": user.pk.bytes, "name": user.username, "display_name": user.label}

@@ -5,7 +5,7 @@ from uuid import UUID
 
 from django.db.models import QuerySet
 
-from console.access.api.shapes import AccessReasonIn
+from console.access.api.shapes import AccessReasonIn, with_person_id
 from console.access.permissions import require_oversight
 from console.access.selectors import people_for
 from console.api import fields
@@ -77,11 +77,20 @@ class GroupMappingIn(fields.Shape):
     group_id = fields.Id(**OMITTABLE, help_text="Without it, a group of that name is made.")
 
 
+class AdmissionIn(AccessReasonIn):
+    person = fields.Name(150, help_text="A username.")
+
+
 class GroupMappingOut(fields.Out):
     id = fields.Id()
     provider_id = fields.Id()
     claim = fields.Text()
     group_id = fields.Id()
+    awaiting = fields.List(
+        fields.Text(),
+        source="awaiting_usernames",
+        help_text="Under two-person control, those who wait to be admitted to the group.",
+    )
     created_at = fields.Time()
     revoked_at = fields.Time(allow_null=True)
 
@@ -182,7 +191,8 @@ def remove_provider(call: Call, provider_id: UUID) -> Provider:
 @router.list(PROVIDER + "mappings/", reply=GroupMappingOut, callers=PEOPLE)
 def list_mappings(call: Call, provider_id: UUID) -> QuerySet[GroupMapping]:
     """List which of a provider's groups lead to which of ours."""
-    return selectors.mappings_for(call.actor).filter(provider=read_provider(call, provider_id))
+    rows = selectors.mappings_for(call.actor).prefetch_related("awaiting")
+    return rows.filter(provider=read_provider(call, provider_id))
 
 
 @router.post(
@@ -199,6 +209,16 @@ def add_mapping(call: Call, provider_id: UUID) -> Reply:
 def remove_mapping(call: Call, mapping_id: UUID) -> GroupMapping:
     """Remove a mapping, and at once the memberships that only it gave."""
     return mappings.remove_mapping(actor=call.actor, mapping_id=mapping_id, **call.data)
+
+
+@router.post(
+    "mappings/<uuid:mapping_id>/admit/", body=AdmissionIn, reply=GroupMappingOut, callers=PEOPLE
+)
+def admit_mapped_member(call: Call, mapping_id: UUID) -> GroupMapping:
+    """Let someone who is `awaiting` join the mapping's group."""
+    mapping = one(selectors.mappings_for(call.actor), pk=mapping_id)
+    data = with_person_id(call.actor, call.data, "person")
+    return mappings.admit_member(actor=call.actor, mapping_id=mapping.pk, **data)
 
 
 @router.list("identities/", reply=IdentityOut, callers=PEOPLE)

@@ -28,7 +28,7 @@ class ProviderSession(requests.Session):
         ensure_allowed(request.url or "")
         deadline = time.monotonic() + TIMEOUT_SECONDS
         limits = {"timeout": TIMEOUT_SECONDS, "stream": True, "allow_redirects": False}
-        body = b""
+        body = bytearray()
         with super().send(request, **(options | limits)) as answer:
             for chunk in answer.iter_content(1024):
                 body += chunk
@@ -36,7 +36,7 @@ class ProviderSession(requests.Session):
                     raise requests.Timeout
                 if len(body) > LARGEST_ANSWER:
                     raise Refused("The provider's answer is too large.", code="provider_failed")
-        answer._content = body
+        answer._content = bytes(body)
         return answer
 
     def get_redirect_target(self, resp: requests.Response) -> None:

@@ -85,6 +85,8 @@ class GroupMapping(Revocable):
     group = models.ForeignKey(Group, models.PROTECT, related_name="+")
     #: The memberships that rest on it. One that was made by hand is never among them.
     memberships = models.ManyToManyField(Membership, related_name="mappings")
+    #: Listed by the provider, but under two-person control not yet admitted by two admins.
+    awaiting = models.ManyToManyField(Person, related_name="+")
 
     audited = ("provider_id", "claim", "group_id", "revoked_at")
     department_id = None
@@ -99,6 +101,10 @@ class GroupMapping(Revocable):
     @property
     def label(self) -> str:
         return f"{self.claim} to {self.group.name}"
+
+    @property
+    def awaiting_usernames(self) -> list[str]:
+        return sorted(person.username for person in self.awaiting.all())
 
 
 class Identity(Revocable):

@@ -204,7 +204,7 @@ def _explained(provider: Provider) -> Iterator[None]:
     except (requests.RequestException, jwt.PyJWTError, OAuth2Error, *MALFORMED) as error:
         kind = type(error).__name__
         logger.warning("Provider %s failed with %s.", provider.pk, kind)
-        if isinstance(error, requests.HTTPError):
+        if isinstance(error, requests.HTTPError) and error.response is not None:
             detail = _("The provider answered with status %d.") % error.response.status_code
         elif isinstance(error, requests.ConnectionError | requests.Timeout):
             detail = _("The provider could not be reached (%s).") % kind

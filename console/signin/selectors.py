@@ -38,7 +38,7 @@ def demands_on(person: Person, identity_id: UUID | str | None = None) -> Demands
         "tenant__sign_in_rules__require_sso",
         Exists(factors_of(person)),
         Exists(theirs),
-        Exists(theirs.filter(pk=identity_id)),
+        Exists(theirs.filter(Q(pk=identity_id))),
         "factor_guard__generation",
     ).get(pk=person.pk)
     second_factor, sso, has_factor, connected, stands = map(bool, flags)
@@ -60,6 +60,12 @@ def mappings_for(actor: Actor) -> QuerySet[GroupMapping]:
     return GroupMapping.objects.filter(
         provider__in=providers_for(actor), revoked_at=None, group__removed_at=None
     ).select_related("group", "provider")
+
+
+def awaiting_admission(actor: Actor) -> QuerySet[Any]:
+    """Rows with a `groupmapping` and the `person` who waits to join its group."""
+    rows = GroupMapping.awaiting.through.objects.select_related("person", "groupmapping__group")
+    return rows.filter(groupmapping__in=mappings_for(actor), person__is_active=True).order_by("pk")
 
 
 def identities_for(actor: Actor) -> QuerySet[Identity]:

@@ -18,7 +18,7 @@ urlpatterns = [
     path(SECURITY + "app/", security.app_new, name="factor_app"),
     path(SECURITY + "passkey/", security.passkey_new, name="factor_passkey"),
     path(SECURITY + "recovery-codes/", security.recovery_codes, name="recovery_codes"),
-    path(SECURITY + "factors/<str:factor_id>/remove/", security.remove, name="factor_remove"),
+    path(SECURITY + "factors/<int:factor_id>/remove/", security.remove, name="factor_remove"),
     path(SECURITY + "connect/<uuid:provider_id>/", security.connect, name="sso_connect"),
     path("sign-in-rules/", admin.sign_in_rules, name="sign_in_rules"),
     path("providers/new/", admin.provider_new, name="provider_new"),
@@ -31,6 +31,7 @@ urlpatterns = [
     path(PROVIDER + "remove/", admin.provider_remove, name="provider_remove"),
     path(PROVIDER + "mappings/", admin.mapping_new, name="mapping_new"),
     path("mappings/<uuid:mapping_id>/remove/", admin.mapping_remove, name="mapping_remove"),
+    path("mappings/<uuid:mapping_id>/admit/<uuid:person_id>/", admin.admit, name="mapping_admit"),
     path("identities/<uuid:identity_id>/disconnect/", admin.disconnect, name="identity_disconnect"),
     path("people/<uuid:person_id>/second-factors/reset/", admin.reset, name="factors_reset"),
 ]

@@ -56,6 +56,12 @@ def enrolled(scene):
 
 
 @prop
+def held_mapping(scene):
+    scene.mapping.awaiting.add(scene.enrolled)
+    return scene.mapping
+
+
+@prop
 def identity(scene):
     person = scene.enrolled
     return Identity.objects.create(tenant=person.tenant, person=person, issuer=ISSUER, subject="1")
@@ -85,6 +91,7 @@ ROUTES = [
     Route("GET /api/v1/providers/{provider}/mappings/", allowed=OVERSEERS, hidden=UNSEEN),
     by_the_top("POST /api/v1/providers/{provider}/mappings/", {"claim": "staff"}),
     by_the_top("POST /api/v1/mappings/{mapping}/remove/"),
+    by_the_top("POST /api/v1/mappings/{held_mapping}/admit/", {"person": "enrolled"}),
     Route("GET /api/v1/identities/", allowed=PEOPLE),
     by_the_top("POST /api/v1/identities/{identity}/disconnect/"),
     Route("GET /api/v1/people/{enrolled}/second-factors/", allowed=OVERSEERS, hidden=UNSEEN),
@@ -121,6 +128,7 @@ ROUTES = [
     by_the_top("POST /providers/{provider}/remove/", WHY),
     by_the_top("POST /providers/{provider}/mappings/", {"claim": "staff"}),
     by_the_top("POST /mappings/{mapping}/remove/", WHY),
+    by_the_top("POST /mappings/{held_mapping}/admit/{enrolled}/", WHY),
     by_the_top("POST /identities/{identity}/disconnect/", WHY),
     by_the_top("POST /people/{enrolled}/second-factors/reset/", WHY),
 ]

@@ -93,9 +93,9 @@ def renew_recovery_codes(request: PageRequest, *, actor: Actor) -> list[str]:
 
 
 @transaction.atomic
-def remove_factor(request: PageRequest, *, actor: Actor, factor_id: str) -> None:
+def remove_factor(request: PageRequest, *, actor: Actor, factor_id: int) -> None:
     person, _guard = _lock_own(request, actor)
-    factor = one(factors_of(person), pk=factor_id if factor_id.isdecimal() else 0)
+    factor = one(factors_of(person), pk=factor_id)
     is_last = factors_of(person).count() == 1
     if is_last and rules_of(actor).require_second_factor:
         detail = _("Your organisation requires a second factor. Add another before removing this.")

@@ -15,7 +15,7 @@ from console.access.services.steps import ensure_an_admin_remains, lock_access, 
 from console.audit.services import record
 from console.audit.writes import create
 from console.db import one
-from console.privacy.two_person import is_keyholder, need_second, takes_two
+from console.privacy.two_person import is_keyholder, is_on, need_second, takes_two
 from console.signin.models import GroupMapping, Provider
 from console.signin.selectors import mappings_for, providers_for
 from console.signin.services.rules import ensure_an_admin_can_sign_in
@@ -56,6 +56,25 @@ def remove_mapping(*, actor: Actor, mapping_id: UUID, reason: str = "") -> Group
     return mapping
 
 
+@takes_two("signin.admit_member")
+@transaction.atomic
+def admit_member(
+    *, actor: Actor, mapping_id: UUID, person_id: UUID, reason: str = ""
+) -> GroupMapping:
+    """The membership is then a mapped one like any other, and ends with the claim."""
+    actor = lock_access(actor)
+    mapping = one(mappings_for(actor), pk=mapping_id)
+    require(actor, Right.ADMINISTER, mapping)
+    person = one(mapping.awaiting.all(), pk=person_id, field="person")
+    summary = f"Add {person.username} to {mapping.group.name}, as {mapping.provider.name} asks"
+    need_second(actor, Right.ADMINISTER, mapping.provider, summary)
+    _join(actor, mapping, person)
+    record(
+        "signin.member.admitted", actor=actor, target=person, reason=reason, parent=mapping.provider
+    )
+    return mapping
+
+
 def end_mapping(actor: Actor, mapping: GroupMapping, reason: str) -> None:
     revoke("signin.mapping.revoked", actor, mapping, parent=mapping.provider_id, reason=reason)
     for membership in mapping.memberships.filter(revoked_at=None):
@@ -71,9 +90,15 @@ def sync_groups(actor: Actor, provider: Provider, person: Person, claims: Collec
     """Make the person's mapped memberships what the provider now says. Hold the tenant's lock."""
     wanted = mappings_matching(provider, claims)
     for mapping in wanted:
-        membership, is_new = add_member(actor=actor, group_id=mapping.group_id, person_id=person.pk)
-        if is_new or membership.mappings.exists():
-            membership.mappings.add(mapping)
+        if not _takes_two_admins(mapping, person):
+            _join(actor, mapping, person)
+        elif not mapping.awaiting.contains(person):
+            mapping.awaiting.add(person)
+            why = f"Joining {mapping.group.name} takes two admins."
+            record("signin.member.held", actor=actor, target=person, reason=why, parent=provider)
+    for mapping in provider.mappings.filter(awaiting=person):
+        if mapping not in wanted:
+            mapping.awaiting.remove(person)
     for membership in person.memberships.filter(revoked_at=None):
         theirs = membership.mappings.filter(provider=provider)
         if lapsed := [mapping for mapping in theirs if mapping not in wanted]:
@@ -82,9 +107,25 @@ def sync_groups(actor: Actor, provider: Provider, person: Person, claims: Collec
 
 def release_mapped(actor: Actor, person: Person, issuer: str, reason: str) -> None:
     """End what an issuer's mappings gave this person."""
+    for mapping in GroupMapping.objects.filter(provider__issuer=issuer, awaiting=person):
+        mapping.awaiting.remove(person)
     for membership in person.memberships.filter(revoked_at=None):
         if theirs := list(membership.mappings.filter(provider__issuer=issuer)):
             _release(actor, membership, theirs, reason)
+
+
+def _takes_two_admins(mapping: GroupMapping, person: Person) -> bool:
+    """Otherwise an admin whom the provider lists could sign in to a second admin account."""
+    if not is_on(mapping.tenant_id) or not is_keyholder(mapping.group):
+        return False
+    return not person.memberships.filter(group=mapping.group_id, revoked_at=None).exists()
+
+
+def _join(actor: Actor, mapping: GroupMapping, person: Person) -> None:
+    membership, is_new = add_member(actor=actor, group_id=mapping.group_id, person_id=person.pk)
+    if is_new or membership.mappings.exists():
+        membership.mappings.add(mapping)
+    mapping.awaiting.remove(person)
 
 
 def _release(actor: Actor, held: Membership, lapsed: Iterable[GroupMapping], reason: str) -> None:

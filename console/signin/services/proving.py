@@ -2,6 +2,7 @@
 
 import json
 import math
+import struct
 import time
 from datetime import timedelta
 from typing import Any
@@ -35,11 +36,13 @@ MOST_DOUBLINGS = 6
 #: fido2 parses what the browser sent, and raises any of these for nonsense.
 BAD_PASSKEY = (
     ValidationError,
+    AssertionError,
     AttributeError,
     LookupError,
-    RecursionError,
+    RuntimeError,
     TypeError,
     ValueError,
+    struct.error,
 )
 FACTORS = {APP: Factor.TOTP, PASSKEY: Factor.PASSKEY, RECOVERY: Factor.RECOVERY_CODE}
 

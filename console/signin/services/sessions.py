@@ -34,13 +34,14 @@ def admit(request: HttpRequest, person: Person, identity: Identity | None = None
         detail = _("Your organisation uses single sign-on, so your password does not work here.")
         raise Forbidden(detail, code="sso_required")
     if not demands.has_factor:
-        _start(request, person, identity_id, None)
+        _start(request, person, identity_id, None, demands.generation)
         return
     request.session.cycle_key()
     request.session[WAITING] = {
         "person": str(person.pk),
         "password": person.get_session_auth_hash(),
         "identity": identity_id,
+        "generation": demands.generation,
         "until": time.time() + WAIT_SECONDS,
     }
 
@@ -51,14 +52,15 @@ def waiting_person(request: HttpRequest) -> Person | None:
     if not waiting or waiting["until"] < time.time():
         return None
     person = Person.objects.filter(pk=waiting["person"], is_active=True).first()
-    if person and constant_time_compare(person.get_session_auth_hash(), waiting["password"]):
-        return person
-    return None
+    if not (person and constant_time_compare(person.get_session_auth_hash(), waiting["password"])):
+        return None
+    return person if demands_on(person).generation == waiting["generation"] else None
 
 
 def finish_sign_in(request: HttpRequest, person: Person, *, code: str, passkey: str) -> None:
     factor = check_factor(request, doorkeeper(person.tenant_id), person, code, passkey)
-    _start(request, person, request.session[WAITING]["identity"], factor)
+    waiting = request.session[WAITING]
+    _start(request, person, waiting["identity"], factor, waiting["generation"])
 
 
 def why_over(session: Marks, demands: Demands) -> str:
@@ -81,7 +83,9 @@ def end_session(request: HttpRequest, *, actor: Actor, reason: str = "") -> None
 
 
 @transaction.atomic
-def _start(request: HttpRequest, person: Person, identity: str | None, factor: str | None) -> None:
+def _start(
+    request: HttpRequest, person: Person, identity: str | None, factor: str | None, generation: int
+) -> None:
     how = {"identity": identity, "second_factor": factor}
     actor = Actor.of(person, Via.BROWSER)
     told = {name: value for name, value in how.items() if value}
@@ -93,5 +97,5 @@ def _start(request: HttpRequest, person: Person, identity: str | None, factor: s
         identity=identity,
         factor=factor,
         factor_at=time.time() if factor else 0,
-        generation=demands_on(person).generation,
+        generation=generation,
     )

@@ -154,6 +154,7 @@ def provider(request: PageRequest, provider_id: UUID) -> HttpResponse:
             (each, roles[each.group_id], grant_url(request, holder=f"group_id:{each.group_id}"))
             for each in mapped.annotate(members=members).order_by("claim", "id")
         ],
+        "awaiting": selectors.awaiting_admission(actor).filter(groupmapping__provider=row),
         "form": MappingForm(actor, None),
         "sign_in_link": row.redirect_uri.removesuffix("callback/"),
         "administers": can(actor, Right.ADMINISTER, row),
@@ -243,6 +244,19 @@ def mapping_remove(request: PageRequest, mapping_id: UUID) -> HttpResponse:
         done=_("Mapping removed."),
         back=reverse("provider", args=[mapping.provider_id]),
         title=_("Remove the mapping"),
+    )
+
+
+@page("POST")
+def admit(request: PageRequest, mapping_id: UUID, person_id: UUID) -> HttpResponse:
+    mapping = one(selectors.mappings_for(request.actor), pk=mapping_id)
+    return confirm(
+        request,
+        partial(mappings.admit_member, mapping_id=mapping_id, person_id=person_id),
+        done=_("Admitted."),
+        back=reverse("provider", args=[mapping.provider_id]),
+        title=_("Admit them to the group"),
+        danger=False,
     )
 
 

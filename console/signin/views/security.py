@@ -135,7 +135,7 @@ def recovery_codes(request: PageRequest) -> HttpResponse:
 
 @page("POST")
 @confirmed
-def remove(request: PageRequest, factor_id: str) -> HttpResponse:
+def remove(request: PageRequest, factor_id: int) -> HttpResponse:
     factors.remove_factor(request, actor=request.actor, factor_id=factor_id)
     messages.success(request, _("Removed."))
     return redirect("security")

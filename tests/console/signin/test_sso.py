@@ -339,6 +339,35 @@ def test_under_two_person_control_trust_takes_two(world, directory):
     assert Provider.objects.get().client == "another"
 
 
+def test_under_two_person_control_a_sign_in_alone_makes_no_admin(world, directory, provider):
+    mapping = map_to(world, provider, "admins", "admin")
+    map_to(world, provider, "deciders", "approver")
+    world.who("tenant_admin")
+    world.add_person("second", "admin", department=None)
+    set_two_person_control(actor=world.system, enabled=True, reason="Policy")
+    admit = f"mappings/{mapping.pk}/admit/", {"person": "ana"}
+
+    def sign_in(*groups):
+        directory.sign_in(provider, "s1", preferred_username="ana", groups=groups)
+
+    sign_in("admins", "deciders")
+    assert rights_of("s1") == {"view", "decide"}
+    assert "Waiting to join" in world.browser("second").get("/").text
+    assert "Admit them" in world.browser("second").get(f"/providers/{provider.pk}/").text
+    sign_in("deciders")
+    assert world.api("tenant_admin").post(*admit).status_code == 404
+
+    sign_in("admins")
+    assert world.api("tenant_admin").post(*admit).json()["code"] == "second_person_needed"
+    assert rights_of("s1") == set()
+    assert world.api("second").post(*admit).json()["awaiting"] == []
+    sign_in("admins")
+    assert "administer" in rights_of("s1")
+    sign_in()
+    assert rights_of("s1") == set()
+    assert faults(world) == set()
+
+
 @pytest.mark.parametrize("name", ["a\0b\ud800", "x" * 999, 7])
 def test_odd_claims_still_make_a_usable_account(world, directory, provider, name):
     directory.spoil["/userinfo"] = saying(name=name, preferred_username=name, email=name)
