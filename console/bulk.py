@@ -1,10 +1,8 @@
 """Inserts many rows in one prepared statement. `bulk_create` spends most of its time compiling."""
 
-import json
 from collections.abc import Sequence
 from functools import cache
 from typing import Any
-from uuid import UUID
 
 from django.db import DEFAULT_DB_ALIAS, connections
 from django.db.models import AutoField, BinaryField, Model
@@ -81,16 +79,7 @@ def _as_json(rows: Sequence[Model], columns: _Columns) -> str:
         for record in records:
             if column in record:
                 record[column] = jsontext.dumps(record[column])
-    return _ENCODER.encode(records)
-
-
-def _spelled(value: Any) -> str:
-    return f"{value.int:032x}" if type(value) is UUID else str(value)
-
-
-_ENCODER = json.JSONEncoder(
-    ensure_ascii=False, check_circular=False, separators=(",", ":"), default=_spelled
-)
+    return jsontext.for_sending(records, str).decode()
 
 
 @cache

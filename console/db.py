@@ -5,7 +5,7 @@ import json
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime
-from functools import cache
+from functools import cache, lru_cache
 from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeVar
 from uuid import UUID
 
@@ -101,7 +101,9 @@ def bare(model: type[M], values: Any, db: str | None = None, *, adding: bool = T
 def plain(value: Any) -> Any:
     """A value with its ids and times spelled as JSON text."""
     if isinstance(value, UUID):
-        return str(value)
+        return _id_text(value.int)
+    if isinstance(value, str):
+        return value
     if isinstance(value, dict):
         return {
             name: member if type(member) in SIMPLE else plain(member)
@@ -112,6 +114,12 @@ def plain(value: Any) -> Any:
     if isinstance(value, list | tuple):
         return [plain(member) for member in value]
     return value
+
+
+@lru_cache(maxsize=256)
+def _id_text(number: int) -> str:
+    """The events of one write repeat a few ids many times."""
+    return str(UUID(int=number))
 
 
 def one(rows: models.QuerySet[M], *, lock: bool = False, field: str = "", **lookup: Any) -> M:

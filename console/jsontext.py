@@ -4,9 +4,12 @@ import hashlib
 import json
 import math
 import sys
+from collections.abc import Callable
 from dataclasses import dataclass
 from decimal import Decimal, InvalidOperation
 from typing import Any
+
+import orjson
 
 from console.errors import Invalid
 
@@ -18,6 +21,10 @@ sys.set_int_max_str_digits(MAX_DIGITS)
 SIMPLE = frozenset({str, int, bool, type(None)})
 
 _ENCODER = json.JSONEncoder(ensure_ascii=False, allow_nan=False, separators=(",", ":"))
+_SORTING = json.JSONEncoder(
+    ensure_ascii=False, allow_nan=False, separators=(",", ":"), sort_keys=True
+)
+_SPELL_OTHERS = orjson.OPT_PASSTHROUGH_DATACLASS | orjson.OPT_PASSTHROUGH_DATETIME
 
 
 @dataclass(frozen=True)
@@ -75,7 +82,26 @@ def dumps(value: Any) -> str:
 
 def canonical(value: Any) -> str:
     """The compared form: keys sorted, and `1.0` spelled `1`."""
-    return dumps(_normalised(value))
+    return dumps(_normalised(value)) if _holds_float(value) else _SORTING.encode(value)
+
+
+def for_sending(value: Any, spell: Callable[[Any], str]) -> bytes:
+    """Several times quicker than `dumps`, but an exponent may be spelled otherwise: never hash it.
+
+    Ids become their text, and `spell` gives that of whatever else JSON has no place for.
+    """
+
+    def other(it: Any) -> str:
+        if isinstance(it, float | tuple):
+            raise TypeError
+        return spell(it)
+
+    try:
+        return orjson.dumps(value, other, _SPELL_OTHERS)
+    except TypeError:
+        # An integer past 64 bits, a key that is not text, or a subclass that orjson does not know.
+        options: Any = {"ensure_ascii": False, "allow_nan": False, "separators": (",", ":")}
+        return json.dumps(value, default=spell, **options).encode()
 
 
 def same(left: Any, right: Any) -> bool:
@@ -90,6 +116,14 @@ def digest(value: Any) -> str:
 def size(value: Any) -> int:
     """Bytes in the stored form."""
     return len(dumps(value).encode())
+
+
+def _holds_float(value: Any) -> bool:
+    if isinstance(value, dict):
+        value = value.values()
+    elif not isinstance(value, (list, tuple)):
+        return isinstance(value, float)
+    return any(_holds_float(member) for member in value if type(member) not in SIMPLE)
 
 
 def _normalised(value: Any) -> Any:

@@ -1,11 +1,11 @@
 """JSON replies, and RFC 9457 problems."""
 
-import json
 from http import HTTPStatus
 from typing import Any
 
 from django.http import HttpResponse
 
+from console import jsontext
 from console.db import plain
 from console.errors import Problem, Unauthenticated
 
@@ -15,13 +15,12 @@ PROBLEM_TYPE = "application/problem+json"
 def json_reply(
     value: Any, status: int = 200, content_type: str = "application/json"
 ) -> HttpResponse:
-    text = json.dumps(
-        value, ensure_ascii=False, allow_nan=False, separators=(",", ":"), default=_spell
-    )
-    return text_reply(text, status, content_type)
+    return text_reply(jsontext.for_sending(value, _spell), status, content_type)
 
 
-def text_reply(text: str, status: int, content_type: str = "application/json") -> HttpResponse:
+def text_reply(
+    text: str | bytes, status: int, content_type: str = "application/json"
+) -> HttpResponse:
     return HttpResponse(
         text, status=status, content_type=content_type, headers={"Cache-Control": "no-store"}
     )

@@ -3,6 +3,7 @@
 import heapq
 from collections import Counter
 from collections.abc import Iterable, Mapping
+from typing import Generic, TypeVar
 from uuid import UUID
 
 from console.text import bm25, query_terms
@@ -16,13 +17,14 @@ LEADERS, FEEDBACK_WEIGHT = 3, 0.3
 MOST_REORDERED, MOST_BORROWED = 300, 50
 
 Scores = dict[UUID, float]
+Id = TypeVar("Id", UUID, int)
 
 
-class WordRanking:
+class WordRanking(Generic[Id]):
     def __init__(
         self,
-        counts: Mapping[UUID, Counter[str]],
-        lengths: Mapping[UUID, int],
+        counts: Mapping[Id, Counter[str]],
+        lengths: Mapping[Id, int],
         *,
         documents: int | None = None,
     ) -> None:
@@ -30,11 +32,11 @@ class WordRanking:
         self.documents = documents or len(counts)
         self.average = sum(lengths.values()) / max(len(lengths), 1)
 
-    def plain(self, query: str) -> Scores:
+    def plain(self, query: str) -> dict[Id, float]:
         """BM25, for each card that has a word of the query."""
         return self._bm25(self._postings(query_terms(query)))
 
-    def refined(self, query: str) -> Scores:
+    def refined(self, query: str) -> dict[Id, float]:
         """The same cards in a better order, for a few times the work."""
         wanted = query_terms(query)
         scores = self._bm25(self._postings(wanted))
@@ -44,7 +46,7 @@ class WordRanking:
             self._feed_back(wanted, scores)
         return scores
 
-    def _credit_relatives(self, wanted: list[str], scores: Scores) -> None:
+    def _credit_relatives(self, wanted: list[str], scores: dict[Id, float]) -> None:
         families: dict[str, list[str]] = {
             term: [] for term in wanted if len(term) >= SHORTEST_ROOT and term.isalpha()
         }
@@ -61,7 +63,7 @@ class WordRanking:
                 if card in scores and term not in self.counts[card]:
                     scores[card] += RELATIVE_WEIGHT * score
 
-    def _feed_back(self, wanted: list[str], scores: Scores) -> None:
+    def _feed_back(self, wanted: list[str], scores: dict[Id, float]) -> None:
         """The leaders keep their places, so the closest match is never pushed down."""
         best = heapq.nlargest(MOST_REORDERED, scores, key=lambda card: (scores[card], card))
         leaders, others = best[:LEADERS], best[LEADERS:]
@@ -69,7 +71,7 @@ class WordRanking:
         for card in leaders:
             for term in [term for term in self.counts[card] if term not in wanted][:MOST_BORROWED]:
                 borrowed[term] = borrowed.get(term, 0) + scores[card]
-        likeness: Scores = dict.fromkeys(best, 0)
+        likeness: dict[Id, float] = dict.fromkeys(best, 0)
         for term, holders in self._postings(borrowed).items():
             if 1 < len(holders) <= self.documents / 2:
                 for card, score in self._bm25({term: holders}).items():
@@ -80,14 +82,14 @@ class WordRanking:
             scores |= {card: scores[card] + most for card in leaders}
             scores |= {card: scores[card] + most * likeness[card] / top for card in others}
 
-    def _postings(self, terms: Iterable[str]) -> dict[str, dict[UUID, int]]:
-        postings: dict[str, dict[UUID, int]] = {term: {} for term in terms}
+    def _postings(self, terms: Iterable[str]) -> dict[str, dict[Id, int]]:
+        postings: dict[str, dict[Id, int]] = {term: {} for term in terms}
         for card, held in self.counts.items() if postings else ():
             for term in held.keys() & postings.keys():
                 postings[term][card] = held[term]
         return postings
 
-    def _bm25(self, postings: Mapping[str, Mapping[UUID, int]]) -> Scores:
+    def _bm25(self, postings: Mapping[str, Mapping[Id, int]]) -> dict[Id, float]:
         return bm25(postings, self.lengths, documents=self.documents, average_length=self.average)
 
 

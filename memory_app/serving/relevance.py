@@ -15,7 +15,11 @@ BATCH = 500
 
 
 def word_scores(query: str, cards: Sequence[Memory]) -> dict[UUID, float]:
-    return _ranking(cards).plain(query)
+    # By position, since hashing ids would take longer than the ranking.
+    counts = dict(enumerate([card.counts for card in cards]))
+    lengths = dict(enumerate([card.length for card in cards]))
+    found = WordRanking(counts, lengths).plain(query)
+    return {cards[position].id: score for position, score in found.items()}
 
 
 def scores(query: str, cards: Sequence[Memory]) -> dict[UUID, float]:
@@ -36,7 +40,7 @@ def best_first(query: str, cards: Sequence[Memory]) -> list[tuple[Memory, float]
     return sorted(results, key=lambda result: -result[1])
 
 
-def _ranking(cards: Sequence[Memory]) -> WordRanking:
+def _ranking(cards: Sequence[Memory]) -> WordRanking[UUID]:
     counts = {card.id: card.counts for card in cards}
     return WordRanking(counts, {card.id: card.length for card in cards})
 

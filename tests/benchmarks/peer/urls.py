@@ -1,4 +1,7 @@
-"""The least that a view can do: no authentication, no validation and no page middleware."""
+"""The least that a view can do: no authentication, no validation and no page middleware.
+
+Replies go through our own encoder, so that the peer has the good of it too.
+"""
 
 import json
 import os
@@ -6,7 +9,6 @@ import threading
 from functools import cache
 
 from django.contrib.auth.decorators import login_not_required
-from django.http import HttpResponse
 from django.urls import path
 from django.views.decorators.csrf import csrf_exempt
 from langgraph.checkpoint.postgres import PostgresSaver
@@ -16,6 +18,7 @@ from psycopg.rows import dict_row
 from psycopg_pool import ConnectionPool
 
 from console import urls
+from console.api.replies import json_reply
 
 
 @cache
@@ -63,8 +66,7 @@ def route(call):
     @csrf_exempt
     @login_not_required
     def view(request):
-        text = json.dumps(call(**json.loads(request.body)), separators=(",", ":"))
-        return HttpResponse(text, content_type="application/json")
+        return json_reply(call(**json.loads(request.body)))
 
     view.skips_page_middleware = True
     return path(f"api/v1/peer/{call.__name__}/", view)
