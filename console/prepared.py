@@ -43,6 +43,8 @@ class _Compiled:
         self.slots: list[Callable[[Sequence[Any]], Any]] = []
         self.stand_ins, self.on_postgresql = stand_ins, connection.vendor == "postgresql"
         self.unused = {at for at, it in enumerate(stand_ins) if it not in (None, [])}
+        # A kept plan assumes a list of ten.
+        self.takes_several = any(isinstance(it, _Several) for it in stand_ins)
         sql, parameters = compiler.as_sql()
         left = iter(parameters)
         self.sql = _PLACEHOLDER.sub(
@@ -51,8 +53,9 @@ class _Compiled:
         if self.unused:
             raise ValueError("An argument of a prepared query does not reach it unchanged.")
 
-    def submit(self, arguments: Sequence[Argument]) -> Statement:
-        return submit(self.sql, [slot(arguments) for slot in self.slots])
+    def submit(self, arguments: Sequence[Argument], replan: bool = False) -> Statement:
+        values = [slot(arguments) for slot in self.slots]
+        return submit(self.sql, values, replan=replan or self.takes_several)
 
     def _place(self, mark: str, parameter: Any) -> str:
         for at, stand_in in enumerate(self.stand_ins):
@@ -130,7 +133,8 @@ class _Plans(Generic[P]):
 
 
 class Prepared(Generic[R]):
-    def __init__(self, build: Callable[..., QuerySet[Any, R]]) -> None:
+    def __init__(self, build: Callable[..., QuerySet[Any, R]], replan: bool) -> None:
+        self._replan = replan
         self._plans = _Plans(lambda stand_ins: _Selection(build(*stand_ins), stand_ins))
 
     def __call__(self, *arguments: Argument) -> list[R]:
@@ -139,12 +143,17 @@ class Prepared(Generic[R]):
     def later(self, *arguments: Argument) -> Callable[[], list[R]]:
         if not (plan := self._plans(arguments)):
             return list
-        statement = plan.submit(arguments)
+        statement = plan.submit(arguments, self._replan)
         return lambda: plan.rows(statement)
 
 
 def prepared(build: Callable[..., QuerySet[Any, R]]) -> Prepared[R]:
-    return Prepared(build)
+    return Prepared(build, replan=False)
+
+
+def replanned(build: Callable[..., QuerySet[Any, R]]) -> Prepared[R]:
+    """`prepared`, for a query whose best index depends on the values."""
+    return Prepared(build, replan=True)
 
 
 def prepared_update(

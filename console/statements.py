@@ -14,10 +14,12 @@ Rows = list[tuple[Any, ...]]
 class Statement:
     """Reading its outcome sends it, if it still waits."""
 
-    __slots__ = ("_outcome", "_send", "parameters", "sql")
+    __slots__ = ("_outcome", "_send", "parameters", "replan", "sql")
 
-    def __init__(self, sql: str, parameters: Sequence[Any], send: Callable[[], None]) -> None:
-        self.sql, self.parameters, self._send = sql, parameters, send
+    def __init__(
+        self, sql: str, parameters: Sequence[Any], send: Callable[[], None], replan: bool = False
+    ) -> None:
+        self.sql, self.parameters, self._send, self.replan = sql, parameters, send, replan
         self._outcome: tuple[Rows, int] | None = None
 
     def finish(self, rows: Rows, count: int) -> None:
@@ -32,14 +34,15 @@ class Statement:
         return self._outcome
 
 
-def submit(sql: str, parameters: Sequence[Any] = ()) -> Statement:
+def submit(sql: str, parameters: Sequence[Any] = (), *, replan: bool = False) -> Statement:
     """It may wait to travel with the next statement or the commit, which then raises its error.
 
-    Outside a transaction nothing may follow, so `wait` for a write there.
+    Outside a transaction nothing may follow, so `wait` for a write there. With `replan`,
+    PostgreSQL plans it for each call's values instead of keeping one plan for all.
     """
     connection: Any = connections[DEFAULT_DB_ALIAS]
     if hasattr(connection, "submit"):
-        return connection.submit(sql, parameters)
+        return connection.submit(sql, parameters, replan)
     statement = Statement(sql, parameters, lambda: None)
     with connection.cursor() as cursor:
         cursor.execute(sql, parameters)

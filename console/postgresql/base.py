@@ -45,12 +45,12 @@ class DatabaseWrapper(base.DatabaseWrapper):
         connection.execute("SET jit = off")
         return True
 
-    def submit(self, sql: str, parameters: Sequence[Any]) -> Statement:
+    def submit(self, sql: str, parameters: Sequence[Any], replan: bool) -> Statement:
         """See `console.statements`. Django's wrappers and query log see it as any other."""
         self.validate_no_broken_transaction()
         if self.connection is None:
             self.ensure_connection()
-        add: Callable[..., Statement] = self._add
+        add: Callable[..., Statement] = partial(self._add, replan)
         for wrapper in reversed(self.execute_wrappers):
             add = partial(wrapper, add)
         return add(sql, parameters, False, {"connection": self, "cursor": None})
@@ -82,13 +82,13 @@ class DatabaseWrapper(base.DatabaseWrapper):
             self.send_waiting()
         return execute(sql, values, many, context)
 
-    def _add(self, sql: str, parameters: Sequence[Any], *_: Any) -> Statement:
+    def _add(self, replan: bool, sql: str, parameters: Sequence[Any], *_: Any) -> Statement:
         if len(self._waiting) >= MOST_WAITING:
             self.send_waiting()
         if self.queries_logged:
             shown = ClientCursor(self.connection).mogrify(sql, parameters)
             self.queries_log.append({"sql": shown, "time": "0.000"})
-        self._waiting.append(Statement(sql, parameters, self.send_waiting))
+        self._waiting.append(Statement(sql, parameters, self.send_waiting, replan))
         return self._waiting[-1]
 
     def _commit(self) -> None:

@@ -39,7 +39,10 @@ class Pipeline:
 
     def exchange(self, statements: Sequence[Statement]) -> None:
         """Gives each its outcome. The server skips all that follow a failure, which is raised."""
-        spelled = [(*_numbered(each.sql), *self._spell(each.parameters)) for each in statements]
+        spelled = [
+            (*_numbered(each.sql), *self._spell(each.parameters), each.replan)
+            for each in statements
+        ]
         try:
             results = self.connection.wait(self._send_and_receive(spelled))
         except BaseException:
@@ -60,8 +63,8 @@ class Pipeline:
         wire.enter_pipeline_mode()
         #: For each reply that is due, the name that it prepares, if that is what it answers.
         due: list[bytes | None] = []
-        for name, sql, values, formats in spelled:
-            if not PREPARE:
+        for name, sql, values, formats, replan in spelled:
+            if replan or not PREPARE:
                 wire.send_query_params(sql, values, param_formats=formats)
             else:
                 if name not in self.prepared and name not in due:

@@ -15,6 +15,8 @@ SHORTEST_ROOT = 4
 LEADERS, FEEDBACK_WEIGHT = 3, 0.3
 #: Feedback reorders only so many of the best matches, by so many of each leader's terms.
 MOST_REORDERED, MOST_BORROWED = 300, 50
+#: With so few, it is quicker to look for each in every card than to intersect.
+FEW_TERMS = 8
 
 Scores = dict[UUID, float]
 Id = TypeVar("Id", UUID, int)
@@ -84,7 +86,13 @@ class WordRanking(Generic[Id]):
 
     def _postings(self, terms: Iterable[str]) -> dict[str, dict[Id, int]]:
         postings: dict[str, dict[Id, int]] = {term: {} for term in terms}
-        for card, held in self.counts.items() if postings else ():
+        if len(postings) <= FEW_TERMS:
+            cards = self.counts.items()
+            return {
+                term: {card: held[term] for card, held in cards if term in held}
+                for term in postings
+            }
+        for card, held in self.counts.items():
             for term in held.keys() & postings.keys():
                 postings[term][card] = held[term]
         return postings

@@ -19,7 +19,7 @@ from console.access.roles import Right
 from console.bulk import new_row
 from console.db import lock_tenant
 from console.errors import NotFound
-from console.prepared import prepared
+from console.prepared import prepared, replanned
 from console.privacy.subjects import ask_for_subjects
 from memory_app.models import Card, CardVersion, IntakePolicy, Workspace
 from memory_app.rules.policy import Intake
@@ -138,8 +138,9 @@ def _policies(workspace_ids: list[UUID], department_ids: list[UUID]) -> QuerySet
     return IntakePolicy.objects.filter(over, is_current=True)
 
 
-@prepared
+@replanned
 def _locked_cards(workspace_ids: list[UUID], keys: list[str]) -> QuerySet[Card]:
+    """Most keys are rare, but one such as `name` is in every workspace."""
     rows = Card.objects.filter(workspace__in=workspace_ids, key__in=keys)
     return rows.select_for_update(no_key=True).order_by("pk")
 

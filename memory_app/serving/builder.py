@@ -92,7 +92,9 @@ def build(
         built.omitted += [Omission("card", card.id, Reason.RESTRICTED) for card in withheld]
         cards = [card for card in cards if not card.restricted]
     scores = score(cards)
-    ranked = sorted(cards, key=lambda card: (-scores.get(card.id, 0), GROUP_OF[card.kind]))
+    # An id hashes slowly, and its number quickly.
+    demerits = {card_id.int: -value for card_id, value in scores.items()}
+    ranked = sorted(cards, key=lambda card: (demerits.get(card.id.int, 0), GROUP_OF[card.kind]))
 
     _add_cards(built, [card for card in ranked if card.kind == "constraint"], float("inf"))
     _refuse_if_over(built, budget)

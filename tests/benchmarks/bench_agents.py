@@ -122,10 +122,10 @@ def test_card_write(bench):
     """New keys in an end user's scope, which wait for review, and new values that are accepted."""
     written, stored = [], []
 
-    def ours(clients=1):
+    def ours(clients=1, keyed=False):
         scope, _, run = bench.new_run()
         cards = [{**each, "scope": scope, "run_id": run} for each in bench.facts(CALLS)]
-        written.extend(bench.wire.post("cards/", cards, clients))
+        written.extend(bench.wire.post("cards/", cards, clients, keyed=keyed))
 
     def peer(clients=1):
         namespace = ["memory", f"user-{next(bench.numbers)}"]
@@ -148,6 +148,8 @@ def test_card_write(bench):
     bench.report(work, bench.race(ours=ours, peer=peer), 0.2, 0.5)
     crowd = bench.race(ours=lambda: ours(CROWD), peer=lambda: peer(CROWD))
     bench.report(f"  with {CROWD} clients at once", crowd)
+    keyed = bench.race(ours=lambda: ours(keyed=True), peer=peer)
+    bench.report("  with an `Idempotency-Key`, as our client sends", keyed)
     again = bench.race(ours=ours_again, peer=peer_again)
     bench.report("  a new value for a key", again)
 

@@ -6,6 +6,7 @@ import socket
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from time import perf_counter
+from uuid import uuid4
 
 LENGTH = re.compile(rb"\r\ncontent-length: (\d+)", re.IGNORECASE)
 
@@ -21,14 +22,14 @@ class Wire:
     def clock(self):
         return self.seconds
 
-    def post(self, route, bodies, clients=1):
+    def post(self, route, bodies, clients=1, *, keyed=False):
         """The replies to these bodies, which are dealt out among so many clients.
 
-        `route` may be a list, with one for each client.
+        `route` may be a list, with one for each client. `keyed` adds an `Idempotency-Key`.
         """
         routes = [route] * clients if isinstance(route, str) else route
         shares = [
-            [self._request(own, json.dumps(body).encode()) for body in bodies[client::clients]]
+            [self._request(own, body, keyed) for body in bodies[client::clients]]
             for client, own in enumerate(routes)
         ]
         with ExitStack() as stack:
@@ -41,8 +42,10 @@ class Wire:
             self.seconds += perf_counter() - began
         return [json.loads(reply) for share in replies for reply in share]
 
-    def _request(self, route, body):
+    def _request(self, route, value, keyed):
+        body = json.dumps(value).encode()
         content = f"Content-Type: application/json\r\nContent-Length: {len(body)}\r\n"
+        content += f"Idempotency-Key: {uuid4()}\r\n" if keyed else ""
         return f"POST /api/v1/{route} HTTP/1.1\r\n{self.head}{content}\r\n".encode() + body
 
 
