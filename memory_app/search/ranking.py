@@ -30,7 +30,8 @@ class WordRanking(Generic[Id]):
         *,
         documents: int | None = None,
     ) -> None:
-        self.counts, self.lengths = counts, lengths
+        self.counts: Mapping[Id, Counter[str]] = counts
+        self.lengths: Mapping[Id, int] = lengths
         self.documents = documents or len(counts)
         self.average = sum(lengths.values()) / max(len(lengths), 1)
 
