@@ -22,6 +22,7 @@ from console.access.models import Agent
 from console.access.permissions import can
 from console.access.roles import Right
 from console.access.web import PageRequest
+from console.counting import ON_A_BADGE, ON_A_PAGE, count_up_to
 from console.stops.models import Stop
 from console.ui.registry import (
     Entry,
@@ -52,7 +53,7 @@ def register() -> None:
             "approval_queue",
             order=10,
             visible=decides_anywhere,
-            count=lambda actor: queue_for(actor).count(),
+            count=lambda actor: count_up_to(queue_for(actor), ON_A_BADGE),
         ),
         NavItem(Section.WORK, _("Dashboard"), "chart-column", "dashboard", order=80),
         NavItem(Section.AGENTS, _("Requests"), "clipboard-list", "approval_list", order=25),
@@ -73,14 +74,14 @@ def register() -> None:
 def waiting_tile(actor: Actor) -> Figure | None:
     if not decides_anywhere(actor):
         return None
-    count = queue_for(actor).count()
+    count = count_up_to(queue_for(actor), ON_A_PAGE)
     return Figure(_("Requests to decide"), count, reverse("approval_queue"), icon="stamp")
 
 
 def overdue_tile(actor: Actor) -> Figure | None:
     if not (actor.rights.anywhere(Right.ADMINISTER) or decides_anywhere(actor)):
         return None
-    count = approvals_for(actor).filter(overdue()).count()
+    count = count_up_to(approvals_for(actor).filter(overdue()), ON_A_PAGE)
     url = f"{reverse('approval_list')}?overdue=on"
     return (
         Figure(_("Overdue requests"), count, url, "clock-alert", tone="danger") if count else None
@@ -88,7 +89,7 @@ def overdue_tile(actor: Actor) -> Figure | None:
 
 
 def unknown_tile(actor: Actor) -> Figure | None:
-    count = approvals_for(actor).filter(to_settle(actor)).count()
+    count = count_up_to(approvals_for(actor).filter(to_settle(actor)), ON_A_PAGE)
     url = reverse("outcome_queue")
     return (
         Figure(_("Unknown outcomes"), count, url, "circle-question-mark", tone="danger")
@@ -98,7 +99,7 @@ def unknown_tile(actor: Actor) -> Figure | None:
 
 
 def spot_check_tile(actor: Actor) -> Figure | None:
-    count = approvals_for(actor).filter(to_check(actor)).count()
+    count = count_up_to(approvals_for(actor).filter(to_check(actor)), ON_A_PAGE)
     url = reverse("sample_queue")
     return Figure(_("Actions to spot-check"), count, url, "scan-search") if count else None
 

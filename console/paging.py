@@ -10,6 +10,7 @@ from django.db.models.functions import RowNumber
 
 from console.db import plain
 from console.errors import Invalid
+from console.scanning import first_rows, time_field
 
 T = TypeVar("T")
 
@@ -35,9 +36,11 @@ def paginate(
 ) -> Page[T]:
     """One page. `order` names fields or annotations that are never NULL; the last is unique."""
     total = rows.count() if count else None
+    if order == NEWEST_FIRST and (time := time_field(rows)):
+        order = (f"-{time}", *order)
     if cursor:
         rows = rows.filter(_after(order, position_in(cursor, order)))
-    found = list(rows.order_by(*order)[: limit + 1])
+    found = first_rows(rows, order, limit + 1)
     next_cursor = _write(found[limit - 1], order) if len(found) > limit else None
     return Page(found[:limit], next_cursor, total)
 
@@ -75,7 +78,9 @@ def _after(order: Sequence[str], position: list[Any]) -> Q:
         name, lookup = (term[1:], "lt") if term.startswith("-") else (term, "gt")
         later |= tied & Q(**{f"{name}__{lookup}": value})
         tied &= Q(**{name: value})
-    return later
+    # It follows from the rest, but an index can start from this alone.
+    bound = "lte" if order[0].startswith("-") else "gte"
+    return later & Q(**{f"{order[0].removeprefix('-')}__{bound}": position[0]})
 
 
 def _signer(order: Sequence[str]) -> signing.Signer:

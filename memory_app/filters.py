@@ -8,8 +8,10 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
 from console.access.actors import Actor
+from console.access.permissions import in_department
 from console.access.selectors import agents_for
 from console.paging import NEWEST_FIRST
+from console.scanning import lying_under
 from memory_app.models import Card, CardVersion, Clash, Status, Workspace
 from memory_app.search.selectors import BEST_FIRST, matching, ranked
 from memory_app.selectors import (
@@ -18,13 +20,13 @@ from memory_app.selectors import (
     live,
     queue_for,
     with_status,
+    workspace_parents,
     workspaces_for,
 )
 from memory_app.serving.selectors import used
 
 #: Filters on the card's own columns and its workspace's.
 LOOKUPS = {
-    "department": "department__slug",
     "workspace": "workspace_id",
     "scope_type": "workspace__scope_type",
     "scope_id": "workspace__scope_id",
@@ -76,9 +78,10 @@ def filter_queue(actor: Actor, **filters: Any) -> QuerySet[CardVersion]:
 
 
 def filter_workspaces(actor: Actor, **filters: Any) -> QuerySet[Workspace]:
-    names = {"department": "department__slug", "q": "scope_id__icontains"}
+    department, names = filters.pop("department", None), {"q": "scope_id__icontains"}
     found = {names.get(name, name): value for name, value in _given(filters).items()}
-    rows = workspaces_for(actor).filter(scope_id__isnull=False, **found)
+    rows = workspaces_for(actor).filter(in_department(actor, department), **found)
+    rows = lying_under(rows.filter(scope_id__isnull=False), *workspace_parents(actor, department))
     return rows.select_related("department")
 
 
@@ -92,8 +95,9 @@ def _narrowed(actor: Actor, filters: dict[str, Any]) -> QuerySet[Card]:
     cards = cards_for(actor).filter(
         with_status(status, now) if status else ~Q(status=Status.ERASED)
     )
+    cards = cards.filter(in_department(actor, filters.pop("department", None)))
     if writing := _writing(actor, filters):
-        cards = cards.filter(pk__in=CardVersion.objects.filter(writing).values("card"))
+        cards = cards.filter(Exists(CardVersion.objects.filter(writing, card=OuterRef("pk"))))
     for name, value in filters.items():
         if name in LOOKUPS:
             cards = cards.filter(**{LOOKUPS[name]: value})
@@ -111,7 +115,9 @@ def _writing(actor: Actor, filters: dict[str, Any]) -> Q:
         lookup: filters.pop(name) for name, lookup in VERSION_LOOKUPS.items() if name in filters
     }
     if "agent" in filters:
-        asked["actor_id__in"] = agents_for(actor).filter(slug=filters.pop("agent")).values("pk")
+        # Given the id itself, the database knows whether this agent wrote much or little.
+        agents = agents_for(actor).filter(slug=filters.pop("agent"))
+        asked["actor_id__in"] = list(agents.values_list("pk", flat=True))
     return Q(**asked)
 
 

@@ -1,25 +1,21 @@
-"""A page of cards that costs the same however many there are, and wherever the reader's lie.
+"""A page of cards that costs the same however many there are, and wherever the reader's lie."""
 
-Left alone, PostgreSQL walks all cards from the newest until it has a page that the reader may see,
-which is slow for someone whose cards are old. Asking each parent for its newest is not.
-"""
-
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any
 from uuid import UUID
 
-from django.contrib.postgres.expressions import ArraySubquery
-from django.db import connection
-from django.db.models import F, OuterRef, Q, QuerySet, Subquery
+from django.db.models import Q, QuerySet
 
 from console.access.actors import Actor
-from console.access.permissions import by_share
-from console.access.roles import Right
-from console.access.selectors import departments_for
-from console.paging import DEFAULT_LIMIT, Page, paginate
-from console.paging import position_in as position_in
-from memory_app.filters import listed_cards
-from memory_app.models import Card, Status, Workspace
-from memory_app.selectors import with_details
+from console.access.permissions import shared_ids
+from console.paging import DEFAULT_LIMIT, Page, paginate, position_in
+from console.prepared import prepared
+from console.scanning import expected_count, gathered, in_period, lying_under
+from memory_app.filters import filter_cards
+from memory_app.models import Card, CardVersion, Clash, Status, Workspace
+from memory_app.search.selectors import BEST_FIRST, rank
+from memory_app.selectors import WAITING, card_parents, cards_for, with_details
 
 #: Filters that a workspace meets too, and their lookups on it.
 PLACE = {
@@ -28,8 +24,21 @@ PLACE = {
     "scope_type": "scope_type",
     "scope_id": "scope_id",
 }
-#: Filters that many cards meet. Most others have an index of their own to start from.
-BROAD = {*PLACE, "kind", "source", "sensitivity"}
+#: Filters that few cards meet, and that have an index of their own to start from.
+INDEXED = {"key", "subject", "run", "duplicate_group"}
+#: The rows that each of these filters would start from, which is best while they are few.
+BACKLOGS: dict[str, tuple[Any, Q]] = {
+    "has_proposals": (CardVersion, Q(in_queue=True)),
+    "duplicated": (Card, Q(duplicate_group__isnull=False)),
+    "in_conflict": (Clash, Q()),
+}
+LONG_BACKLOG = 3000
+
+
+@dataclass(frozen=True)
+class Results(Page[Card]):
+    #: There were too many matches to rank them all.
+    partly_ranked: bool = False
 
 
 def page_of_cards(
@@ -41,55 +50,72 @@ def page_of_cards(
     count: bool = False,
 ) -> Page[Card]:
     """The cards come `with_details`."""
-    cards, order = listed_cards(actor, **filters)
     given = {name: value for name, value in filters.items() if value not in (None, "")}
-    total = cards.count() if count else None
-    if connection.vendor == "postgresql" and _needs_parents(actor, given):
-        rest = cards.filter(pk__lt=position_in(cursor, order)[0]) if cursor else cards
-        cards = Card.objects.filter(pk__in=_newest(actor, rest, given, limit + 1))
-    page = paginate(with_details(actor, cards), order=order, cursor=cursor, limit=limit)
-    return Page(page.rows, page.next_cursor, total)
+    if query := given.pop("q", None):
+        ranking = rank(_located(actor, filter_cards(actor, **given), given), query)
+        near = ranking.following(position_in(cursor, BEST_FIRST) if cursor else None, limit + 1)
+        page = paginate(
+            near.values("id", "relevance"), order=BEST_FIRST, cursor=cursor, limit=limit
+        )
+        total = ranking.matches.count() if count else None
+        return Results(_detailed(actor, page.rows), page.next_cursor, total, ranking.partial)
+    period = given.pop("created_after", None), given.pop("created_before", None)
+    cards = in_period(filter_cards(actor, **given), "created_at", *period)
+    places = _located(actor, cards, given).values("id", "created_at")
+    page = paginate(places, cursor=cursor, limit=limit, count=count)
+    return Page(_detailed(actor, page.rows), page.next_cursor, page.count)
 
 
-def _needs_parents(actor: Actor, filters: dict[str, Any]) -> bool:
-    narrow = {name for name, it in filters.items() if (name, it) != ("status", Status.ACTIVE)}
-    sees_all = Right.VIEW in actor.rights.everywhere
-    placed = narrow & {"department", "workspace", "scope_id"}
-    return narrow <= BROAD and (bool(placed) or not sees_all)
-
-
-def _newest(actor: Actor, cards: QuerySet[Card], filters: dict[str, Any], most: int) -> list[UUID]:
-    """`cards` decides what may be seen; the parents only say where to look."""
-    workspaces = Workspace.objects.filter(tenant=actor.tenant_id)
-    if filters.keys() & {"workspace", "scope_id"}:
-        place = {PLACE[name]: value for name, value in filters.items() if name in PLACE}
-        return _under(workspaces.filter(**place), "workspace", cards, most)
-    departments = departments_for(actor)
-    if "department" in filters:
-        departments = departments.filter(slug=filters["department"])
-    # One union, since an OR over the two would be a scan.
-    outside = workspaces.filter(department=None).values("pk")
-    shared = workspaces.filter(by_share(actor, Workspace)).values("pk")
-    singly = cards.filter(by_share(actor, Card)).order_by("-pk").values_list("pk", flat=True)
-    found = {
-        *_under(departments, "department", cards, most),
-        *_under(workspaces.filter(pk__in=outside.union(shared)), "workspace", cards, most),
-        *singly[:most],
-    }
-    return sorted(found, reverse=True)[:most]
-
-
-def _under(parents: QuerySet[Any], field: str, cards: QuerySet[Card], most: int) -> list[UUID]:
-    """The newest cards of the `most` parents whose newest card is newest."""
-    # A range of one value, unlike an equality, leaves only the index on (parent, id) to sort by.
-    own = Q(**{f"{field}__gte": OuterRef("pk"), f"{field}__lte": OuterRef("pk")})
-    newest = cards.filter(own).order_by(f"-{field}_id", "-pk").values("pk")
-    ids = list(parents.values_list("pk", flat=True)[: most + 1])
-    if len(ids) > most:
-        ranked = parents.annotate(head=Subquery(newest[:1])).values_list("pk", "head")
-        ids = [pk for pk, _ in ranked.order_by(F("head").desc(nulls_last=True))[:most]]
+def _detailed(actor: Actor, found: Sequence[Mapping[str, Any]]) -> list[Card]:
+    """What `with_details` gives, for cards that the actor was just found to see, but sooner."""
+    ids = [row["id"] for row in found]
     if not ids:
         return []
-    chosen = parents.model.objects.filter(pk__in=ids)
-    lists = chosen.annotate(ids=ArraySubquery(newest[:most])).values_list("ids", flat=True)
-    return sorted((card_id for found in lists for card_id in found), reverse=True)[:most]
+    waiting = _waiting_on.later(ids)
+    cards: dict[UUID, Any] = {card.pk: card for card in _placed(ids)}
+    for card in cards.values():
+        card.proposals = []
+    for version in waiting():
+        if card := cards.get(version.card_id):
+            version.card = card
+            card.proposals.append(version)
+    # To see a card of the tenant's own scope is not to see what nobody has vouched for.
+    doubtful = [
+        card.pk
+        for card in cards.values()
+        if card.department_id is None and (card.proposals or not card.current.vouched)
+    ]
+    if doubtful:
+        again = with_details(actor, cards_for(actor).filter(pk__in=doubtful))
+        cards |= dict.fromkeys(doubtful) | {card.pk: card for card in again}
+    return [card for card_id in ids if (card := cards.get(card_id))]
+
+
+@prepared
+def _placed(ids: list[UUID]) -> QuerySet[Card]:
+    return Card.objects.filter(pk__in=ids).select_related("workspace", "department", "current")
+
+
+@prepared
+def _waiting_on(ids: list[UUID]) -> QuerySet[CardVersion]:
+    return CardVersion.objects.filter(WAITING, card__in=ids).order_by("number")
+
+
+def _located(actor: Actor, cards: QuerySet[Card], filters: dict[str, Any]) -> QuerySet[Card]:
+    """`cards` decides what may be seen; this only says where to look."""
+    if filters.keys() & {"workspace", "scope_id"} or filters.get("scope_type") == "tenant":
+        place = {PLACE[name]: value for name, value in filters.items() if name in PLACE}
+        workspaces = Workspace.objects.filter(tenant=actor.tenant_id, **place)
+        return lying_under(cards, ("workspace", workspaces.values("pk")))
+    if "expires_before" in filters and filters.get("status") == Status.ACTIVE:
+        return gathered(cards)
+    backlogs = [
+        model.objects.filter(waits)
+        for name, (model, waits) in BACKLOGS.items()
+        if filters.get(name)
+    ]
+    if filters.keys() & INDEXED or any(expected_count(rows) < LONG_BACKLOG for rows in backlogs):
+        return cards
+    everything = [("tenant", [actor.tenant_id])] if backlogs else []
+    parents = card_parents(actor, filters.get("department")) or everything
+    return lying_under(cards, *parents, widely=isinstance(shared_ids(actor, Workspace), QuerySet))

@@ -13,6 +13,7 @@ from console.access.actors import Actor
 from console.access.models import Agent, Department
 from console.access.roles import Right
 from console.access.web import PageRequest
+from console.counting import ON_A_BADGE, ON_A_PAGE, count_up_to
 from console.ui import registry
 from console.ui.registry import Entry, Figure, Listing, NavItem, Panel, Section
 from memory_app.filters import filter_queue
@@ -30,8 +31,6 @@ from memory_app.views.presenting import cards_url
 from sessions_app import hooks
 from sessions_app.models import Event, Run
 
-#: Counting stops here, so that a backlog does not slow every page.
-MOST_COUNTED = 999
 MOST_ON_TIMELINE = 200
 
 
@@ -61,13 +60,14 @@ def _curates(actor: Actor) -> bool:
 
 
 def _waiting(actor: Actor) -> int:
-    return queue_for(actor)[:MOST_COUNTED].count()
+    return count_up_to(queue_for(actor), ON_A_BADGE)
 
 
 def _review_figure(actor: Actor) -> Figure | None:
     if not _curates(actor):
         return None
-    return Figure(_("Memory to review"), _waiting(actor), reverse("review"), tone="warning")
+    count = count_up_to(queue_for(actor), ON_A_PAGE)
+    return Figure(_("Memory to review"), count, reverse("review"), tone="warning")
 
 
 def _expiring_figure(actor: Actor) -> Figure | None:
@@ -76,7 +76,7 @@ def _expiring_figure(actor: Actor) -> Figure | None:
     now = timezone.now()
     soon = (now + SOON).replace(second=0, microsecond=0)
     cards = cards_for(actor, Right.CURATE).filter(with_status(Status.ACTIVE, now))
-    count = cards.filter(expires_at__lt=soon)[:MOST_COUNTED].count()
+    count = count_up_to(cards.filter(expires_at__lt=soon), ON_A_PAGE)
     url = cards_url(status="active", expires_before=soon)
     return Figure(_("Cards expiring this week"), count, url, "hourglass", todo=False)
 

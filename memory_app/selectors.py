@@ -8,9 +8,10 @@ from django.utils import timezone
 
 from console.access.actors import Actor
 from console.access.models import Agent, Department, Grant
-from console.access.permissions import NOTHING, by_role, by_share
+from console.access.permissions import NOTHING, by_role, by_share, parents_for, shared_ids
 from console.access.roles import Right
 from console.access.selectors import grants_reaching
+from console.scanning import Parents
 from console.screening import mask_text
 from memory_app.models import (
     AgentTally,
@@ -36,9 +37,27 @@ def workspaces_for(actor: Actor, right: Right = Right.VIEW) -> QuerySet[Workspac
 
 def cards_for(actor: Actor, right: Right = Right.VIEW) -> QuerySet[Card]:
     """Agents get none: they read memory only through a run, which leaves a receipt."""
-    vouched = CardVersion.objects.filter(pk=OuterRef("current"), vouched=True)
-    common = _tenant_scope(actor, right) & Exists(vouched)
+    common = _tenant_scope(actor, right)
+    if common is not NOTHING:
+        common &= Exists(CardVersion.objects.filter(pk=OuterRef("current"), vouched=True))
     return Card.objects.filter(_held(actor, right, "pk") | common)
+
+
+def card_parents(actor: Actor, department: str | None = None) -> tuple[Parents, ...]:
+    """Where the cards of `cards_for` lie."""
+    return parents_for(
+        actor,
+        ("workspace", _common_workspace(actor)),
+        ("workspace", shared_ids(actor, Workspace)),
+        ("pk", shared_ids(actor, Card)),
+        department=department,
+    )
+
+
+def workspace_parents(actor: Actor, department: str | None = None) -> tuple[Parents, ...]:
+    """Where the workspaces of `workspaces_for` lie."""
+    others = ("pk", _common_workspace(actor)), ("pk", shared_ids(actor, Workspace))
+    return parents_for(actor, *others, department=department)
 
 
 def versions_for(actor: Actor, right: Right = Right.VIEW) -> QuerySet[CardVersion]:
@@ -157,6 +176,10 @@ def _held(actor: Actor, right: Right, card_field: str) -> Q:
         | by_share(actor, Workspace, right, field="workspace_id")
         | by_share(actor, Card, right, field=card_field)
     )
+
+
+def _common_workspace(actor: Actor) -> QuerySet[Workspace, Any]:
+    return Workspace.objects.filter(_tenant_scope(actor, Right.VIEW)).values("pk")
 
 
 def _tenant_scope(actor: Actor, right: Right) -> Q:

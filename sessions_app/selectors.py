@@ -1,17 +1,16 @@
 from collections.abc import Iterable
 from datetime import datetime
 from typing import Any
-from uuid import UUID
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from console.access.actors import Actor
-from console.access.permissions import by_role, by_share
+from console.access.permissions import by_role, by_share, in_department, parents_for, shared_ids
+from console.scanning import Rows, in_period, lying_under
 from sessions_app.models import ENDED, OPEN, Event, Run, Session, Skill
 
 SESSION_FILTERS = {
     "agent": "agent__slug",
-    "department": "department__slug",
     "user_id": "user_id",
     "project": "project",
     "external_id": "external_id",
@@ -20,7 +19,6 @@ SESSION_FILTERS = {
 }
 RUN_FILTERS = {
     "agent": "agent__slug",
-    "department": "department__slug",
     "session_id": "session_id",
     "user_id": "session__user_id",
     "project": "session__project",
@@ -31,8 +29,6 @@ RUN_FILTERS = {
     "failure_class": "failure_class",
     "intervened": "intervened",
     "imported": "imported",
-    "started_after": "created_at__gte",
-    "started_before": "created_at__lt",
     "idle_since": "last_active_at__lt",
     "q": "masked_goal__icontains",
 }
@@ -67,16 +63,24 @@ def skills_for(actor: Actor) -> QuerySet[Skill]:
     return Skill.objects.filter(mine)
 
 
-def filter_sessions(actor: Actor, **filters: str | bool | None) -> QuerySet[Session]:
+def filter_sessions(actor: Actor, *, department: str = "", **filters: Any) -> QuerySet[Session]:
     rows = sessions_for(actor).filter(**_lookups(SESSION_FILTERS, filters))
-    return rows.select_related("agent", "department")
+    return _located(actor, rows, "pk", department).select_related("agent", "department")
 
 
 def filter_runs(
-    actor: Actor, *, status: str = "", **filters: str | bool | UUID | datetime | None
+    actor: Actor,
+    *,
+    status: str = "",
+    department: str = "",
+    started_after: datetime | None = None,
+    started_before: datetime | None = None,
+    **filters: Any,
 ) -> QuerySet[Run]:
     """`status` is one status, or `open` or `ended`."""
     rows = runs_for(actor).filter(**_lookups(RUN_FILTERS, filters))
+    rows = _located(actor, rows, "session", department)
+    rows = in_period(rows, "created_at", started_after, started_before)
     if status in ("open", "ended"):
         rows = rows.filter(status__in=OPEN if status == "open" else ENDED)
     elif status:
@@ -97,6 +101,12 @@ def filter_skills(
         )
         rows = rows.filter(~Exists(newer))
     return rows.select_related("department", "author")
+
+
+def _located(actor: Actor, rows: Rows, session_field: str, department: str) -> Rows:
+    rows = rows.filter(in_department(actor, department))
+    shared = session_field, shared_ids(actor, Session)
+    return lying_under(rows, *parents_for(actor, shared, department=department))
 
 
 def _lookups(names: dict[str, str], filters: dict[str, Any]) -> dict[str, Any]:

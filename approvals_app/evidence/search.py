@@ -16,6 +16,7 @@ from console.audit.services import record_read
 from console.errors import Invalid
 from console.privacy.models import Subject
 from console.proof.packs.building import Pack, pack_of_search
+from console.scanning import gathered
 
 #: How a form and a report name each criterion.
 CRITERIA = {
@@ -55,7 +56,8 @@ def search_actions(
     if identifier := filters.get("subject"):
         for subject in Subject.objects.filter(tenant_id=actor.tenant_id, identifier=identifier):
             record_read("audit.evidence.searched", actor=actor, target=subject)
-    return rows.filter(_during(since, until))
+    rows = rows.filter(_during(since, until))
+    return gathered(rows) if until else rows
 
 
 def pack_of_actions(*, actor: Actor, search: dict[str, Any], **options: Any) -> Pack:

@@ -87,7 +87,10 @@ class Vote(Record):
 
     class Meta:
         ordering = ["id"]
-        indexes = [models.Index(fields=["person", "id"])]
+        indexes = [
+            models.Index(fields=["seconds_open"], name="vote_by_haste"),
+            models.Index(fields=["person", "id"]),
+        ]
 
     @property
     def department_id(self) -> UUID:

@@ -5,9 +5,7 @@ from uuid import UUID
 from django.db.models import (
     Case,
     CharField,
-    Exists,
     F,
-    OuterRef,
     Prefetch,
     Q,
     QuerySet,
@@ -30,11 +28,22 @@ from approvals_app.models import (
 from approvals_app.policy import Level
 from approvals_app.selectors.sources import touched_by
 from console.access.actors import Actor
-from console.access.permissions import NOTHING, by_role, by_share
+from console.access.models import Person
+from console.access.permissions import (
+    NOTHING,
+    by_role,
+    by_share,
+    in_department,
+    parents_for,
+    shared_ids,
+)
 from console.environment import env
 from console.privacy.models import SubjectLink
+from console.scanning import gathered, in_period, lying_under
 
 HASTY_SECONDS = env.float("MEMWARDEN_HASTY_SECONDS", 3)
+#: Statuses that a request can reach by the clock alone.
+TIMED = (Status.EXPIRED, Status.OUTCOME_UNKNOWN, [Status.EXPIRED], [Status.OUTCOME_UNKNOWN])
 
 
 def approvals_for(actor: Actor) -> QuerySet[Approval]:
@@ -96,11 +105,16 @@ def hasty() -> Q:
 
 def filter_approvals(actor: Actor, **filters: Any) -> QuerySet[Approval]:
     """The one filter for pages, the API and evidence; see `FILTERS`. None and "" mean "any"."""
-    rows = approvals_for(actor)
+    department = filters.pop("department", None)
+    parents = parents_for(actor, ("pk", shared_ids(actor, Approval)), department=department)
+    period = filters.pop("created_after", None), filters.pop("created_before", None)
+    rows = approvals_for(actor).filter(in_department(actor, department))
+    rows = in_period(lying_under(rows, *parents), "created_at", *period)
     for name, value in filters.items():
         if value not in (None, "", []):
             rows = rows.filter(FILTERS[name](value))
-    return rows
+    # The statistics cannot tell that few requests are both open and past a deadline.
+    return gathered(rows) if filters.get("overdue") or filters.get("status") in TIMED else rows
 
 
 def votes_for(actor: Actor) -> QuerySet[Vote]:
@@ -136,8 +150,10 @@ def _about(identifier: str) -> Q:
 
 
 def _decided_by(username: str) -> Q:
-    named = Q(person__username=username) | Q(on_behalf_of__username=username)
-    return Q(pk__in=Vote.objects.filter(named).values("approval"))
+    # Given the id itself, the database knows whether this person decides much or little.
+    ids = list(Person.objects.filter(username=username).values_list("pk", flat=True))
+    votes = Vote.objects.filter(Q(person__in=ids) | Q(on_behalf_of__in=ids))
+    return Q(pk__in=votes.values("approval"))
 
 
 def _caught_by(lookup: str) -> Callable[[UUID], Q]:
@@ -172,7 +188,7 @@ FILTERS: dict[str, Callable[[Any], Q]] = {
     "spot_check": _equal("spot_check"),
     "unseen": _whether(lambda: Q(basis__in=[Basis.POLICY, Basis.NOT_ENFORCED])),
     "overdue": _whether(overdue),
-    "hasty": _whether(lambda: Q(Exists(Vote.objects.filter(hasty(), approval=OuterRef("pk"))))),
+    "hasty": _whether(lambda: Q(pk__in=Vote.objects.filter(hasty()).values("approval"))),
     "created_after": _equal("created_at__gte"),
     "created_before": _equal("created_at__lt"),
 }

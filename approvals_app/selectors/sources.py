@@ -93,7 +93,9 @@ def touched_by(card_ids: Iterable[UUID]) -> Q:
     """Requests that cited one of these cards, or whose run was served one."""
     cited = Citation.objects.filter(card_id__in=card_ids).values("approval")
     sets = ServedCard.objects.filter(card__in=card_ids).values("served")
-    return Q(pk__in=cited) | Q(run__in=Context.objects.filter(served__in=sets).values("run"))
+    served = Approval.objects.filter(run__in=Context.objects.filter(served__in=sets).values("run"))
+    # One union, since an OR over the two would be a scan.
+    return Q(pk__in=cited.union(served.values("pk"), all=True))
 
 
 def cited_cards(actor: Actor, version: ApprovalVersion) -> list[Source]:

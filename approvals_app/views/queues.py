@@ -21,6 +21,7 @@ from approvals_app.views.desk import Desk
 from approvals_app.views.filters import QueueFilters
 from approvals_app.views.wording import Brief
 from console.access.web import PageRequest, page
+from console.scanning import gathered
 from console.ui.pages import url_with
 from console.ui.queues import open_queue
 
@@ -53,7 +54,7 @@ def outcome_queue(request: PageRequest) -> HttpResponse:
     actor = request.actor
     return _queue_page(
         request,
-        lambda filters: filter_approvals(actor, **filters).filter(to_settle(actor)),
+        lambda filters: gathered(filter_approvals(actor, **filters).filter(to_settle(actor))),
         OLDEST_FIRST,
         {"kind": "settle"},
     )
@@ -64,7 +65,7 @@ def sample_queue(request: PageRequest) -> HttpResponse:
     actor = request.actor
     return _queue_page(
         request,
-        lambda filters: filter_approvals(actor, **filters).filter(to_check(actor)),
+        lambda filters: gathered(filter_approvals(actor, **filters).filter(to_check(actor))),
         OLDEST_FIRST,
         {"kind": "check"},
     )

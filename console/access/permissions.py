@@ -2,14 +2,16 @@
 
 from typing import Any
 
-from django.db.models import Model, Q
+from django.db.models import Model, Q, QuerySet
 
 from console.access.actors import Actor
 from console.access.kinds import kind_name, with_ancestors
-from console.access.rights import guardian_rows
+from console.access.models import Department
+from console.access.rights import load_shares
 from console.access.roles import Right, roles_with
 from console.db import Record
 from console.errors import Forbidden
+from console.scanning import Parents
 
 NOTHING = Q(pk__in=())
 
@@ -56,13 +58,40 @@ def by_share(
     actor: Actor, model: type[Model], right: Right = Right.VIEW, *, field: str = "pk"
 ) -> Q:
     """Rows whose `field` is an object of `model` that was shared with the actor."""
-    if actor.person is None:
-        return NOTHING
-    own, groups = (
-        rows.filter(permission__codename=share_codename(model, right)).values("content_object_id")
-        for rows in guardian_rows(actor.person, model)
-    )
-    return Q(**{f"{field}__in": own.union(groups, all=True)})
+    return Q(**{f"{field}__in": shared_ids(actor, model, right)})
+
+
+def shared_ids(actor: Actor, model: type[Model], right: Right = Right.VIEW) -> Any:
+    """A list, or a query if there are many. Shares add nothing to a right on the whole tenant."""
+    if actor.person is None or right in actor.rights.everywhere:
+        return []
+    known, codename = actor.rights.shares, share_codename(model, right)
+    if codename not in known:
+        known[codename] = load_shares(actor.person, model, codename)
+    return known[codename]
+
+
+def parents_for(
+    actor: Actor, *shared: Parents, right: Right = Right.VIEW, department: str | None = None
+) -> tuple[Parents, ...]:
+    """For `lying_under`: where the rows of `by_role` lie, with those that `shared` adds.
+
+    `department` is the slug that the rows are filtered by, if any.
+    """
+    if department:
+        return (("department_id", _called(actor, department)),)
+    if actor.person is None or right in actor.rights.everywhere:
+        return ()
+    return ("department_id", actor.rights.departments.get(right, ())), *shared
+
+
+def in_department(actor: Actor, slug: str | None) -> Q:
+    """Rows in the department with this slug, if one is given. A join would spoil their order."""
+    return Q(department_id__in=_called(actor, slug)) if slug else Q()
+
+
+def _called(actor: Actor, slug: str) -> QuerySet[Department, Any]:
+    return Department.objects.filter(tenant_id=actor.tenant_id, slug=slug).values("pk")
 
 
 def share_codename(model: type[Model] | Model, right: str) -> str:

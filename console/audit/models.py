@@ -11,6 +11,10 @@ class Nature(models.TextChoices):
     SIGN_IN = "sign_in", _("Sign-in")
 
 
+#: Few events are of these, so indexing them costs other writes nothing.
+SELDOM = ("refusal", "sign_in")
+
+
 class Envelope(models.Model):
     """The permanent half of an audit event. `body` is the record; the columns index it.
 
@@ -40,6 +44,13 @@ class Envelope(models.Model):
             models.Index(fields=["department_id", "id"], name="envelope_by_department"),
             models.Index(fields=["object_id", "id"], name="envelope_by_object"),
             models.Index(fields=["actor_id", "id"], name="envelope_by_actor"),
+            models.Index(fields=["tenant_id", "action", "id"], name="envelope_by_action"),
+            models.Index(fields=["at"], name="envelope_by_time"),
+            models.Index(
+                fields=["nature", "id"],
+                name="envelope_seldom",
+                condition=models.Q(nature__in=SELDOM),
+            ),
             models.Index(fields=["request_id"], name="envelope_by_request"),
             models.Index(
                 fields=["parent_id", "id"],

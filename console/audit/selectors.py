@@ -1,15 +1,28 @@
 from datetime import datetime
 from uuid import UUID
 
+from django.db import connection
 from django.db.models import Q, QuerySet
 
 from console.access.actors import Actor
 from console.access.models import Agent, Department, Person
-from console.access.permissions import by_role, can
+from console.access.permissions import by_role, can, parents_for
 from console.access.roles import Right
 from console.access.selectors import department_named
-from console.audit.models import Envelope, Nature
+from console.audit.models import SELDOM, Envelope, Nature
 from console.db import Record
+from console.scanning import Parents, in_period, lying_under
+
+ACTIONS_TAKEN = """
+    WITH RECURSIVE taken(action) AS (
+        SELECT ''::text
+        UNION ALL
+        SELECT (
+            SELECT min(action) FROM audit_envelope WHERE tenant_id = %s AND action > taken.action
+        )
+        FROM taken WHERE action IS NOT NULL
+    ) SELECT action FROM taken
+"""
 
 
 def trail_for(actor: Actor) -> QuerySet[Envelope]:
@@ -37,17 +50,23 @@ def filter_trail(
         "actor_type": actor_type,
         "department_id": department and department_named(reader, department).pk,
         "nature": nature,
-        "at__gte": since,
-        "at__lt": until,
     }
     rows = trail_for(reader).filter(**{name: value for name, value in exact.items() if value})
+    rows = in_period(rows, "at", since, until)
+    parents = parents_for(reader, right=Right.AUDIT, department=department)
+    if nature in SELDOM:
+        parents = ()
+    if action:
+        rows, parents = _of_action(reader, rows, action.lower())
     if object:
         rows = rows.filter(_among(Q(object_id=object) | Q(parent_id=object)))
     if request:
         rows = rows.filter(_among(Q(request_id=request)))
     if actor:
-        rows = rows.filter(actor_id__in=_actors_called(reader, actor))
-    return rows.filter(_action_has(action.lower())) if action else rows
+        ids = _actors_called(reader, actor)
+        rows = rows.filter(actor_id__in=ids)
+        parents = parents if action or nature in SELDOM else (("actor_id", ids),)
+    return rows if object or request else lying_under(rows, *parents)
 
 
 def names_for(reader: Actor, ids: set[UUID]) -> dict[UUID, tuple[str, str]]:
@@ -91,6 +110,18 @@ def _actors_called(reader: Actor, name: str) -> list[UUID]:
         people = Person.objects.filter(own, named | Q(username__iexact=name))
         agents = Agent.objects.filter(own, named | Q(slug__iexact=name))
         return [*people.values_list("pk", flat=True), *agents.values_list("pk", flat=True)]
+
+
+def _of_action(
+    reader: Actor, rows: QuerySet[Envelope], parts: str
+) -> tuple[QuerySet[Envelope], tuple[Parents, ...]]:
+    """The actions that match are found first, by hopping along their index."""
+    if connection.vendor != "postgresql":
+        return rows.filter(_action_has(parts)), ()
+    with connection.cursor() as cursor:
+        cursor.execute(ACTIONS_TAKEN, [reader.tenant_id])
+        names = [name for (name,) in cursor.fetchall() if name and f".{parts}." in f".{name}."]
+    return rows.filter(tenant_id=reader.tenant_id, action__in=names), (("action", names),)
 
 
 def _action_has(parts: str) -> Q:

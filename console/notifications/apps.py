@@ -8,6 +8,7 @@ class NotificationsConfig(AppConfig):
     def ready(self) -> None:
         from console.access.kinds import Kind, register_kind
         from console.access.roles import Right
+        from console.counting import ON_A_BADGE, count_up_to
         from console.notifications.models import Destination
         from console.notifications.selectors import destinations_for, notifications_for
         from console.ui.registry import NavItem, Section, register_nav
@@ -20,7 +21,7 @@ class NotificationsConfig(AppConfig):
                 "bell",
                 "notifications",
                 order=90,
-                count=lambda actor: notifications_for(actor, unread=True)[:1000].count(),
+                count=lambda actor: count_up_to(notifications_for(actor, unread=True), ON_A_BADGE),
             ),
             NavItem(
                 Section.ADMINISTRATION,

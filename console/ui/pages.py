@@ -1,6 +1,7 @@
 """What most page views need from a request."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any, TypeVar
 
 from django.db.models import QuerySet
@@ -9,6 +10,7 @@ from django.shortcuts import resolve_url
 from django.utils.http import url_has_allowed_host_and_scheme
 
 from console.audit.services import record_refusal
+from console.counting import ON_A_PAGE, count_up_to
 from console.errors import Problem
 from console.paging import DEFAULT_LIMIT, NEWEST_FIRST, Page, paginate
 
@@ -27,8 +29,9 @@ def page_of(
     limit: int = DEFAULT_LIMIT,
     count: bool = False,
 ) -> Page[T]:
-    """The page that `?cursor=` names, for `{% pager %}`."""
-    return paginate(rows, order=order, cursor=request.GET.get("cursor"), limit=limit, count=count)
+    """The page that `?cursor=` names, for `{% pager %}`. Show its count with `|amount`."""
+    page = paginate(rows, order=order, cursor=request.GET.get("cursor"), limit=limit)
+    return replace(page, count=count_up_to(rows, ON_A_PAGE)) if count else page
 
 
 def redirect_next(request: HttpRequest, fallback: str, *args: Any) -> HttpResponseRedirect:

@@ -82,6 +82,7 @@ class Card(Content):
             models.Index(fields=["workspace", "id"], name="card_by_workspace"),
             models.Index(fields=["department", "id"], name="card_by_department"),
             models.Index(fields=["tenant", "id"], name="card_by_tenant"),
+            models.Index(fields=["created_at"], name="card_by_time"),
             models.Index(fields=["key"], name="card_by_key"),
             models.Index(
                 fields=["subject"], condition=Q(subject__isnull=False), name="card_by_subject"
@@ -188,6 +189,11 @@ class CardVersion(Content):
         indexes = [
             models.Index(
                 fields=["tenant", "-risk", "id"], condition=Q(in_queue=True), name="version_queue"
+            ),
+            models.Index(
+                fields=["department", "-risk", "id"],
+                condition=Q(in_queue=True),
+                name="version_queue_by_department",
             ),
             models.Index(
                 fields=["workspace"], condition=Q(in_queue=True), name="version_queue_by_workspace"

@@ -125,6 +125,8 @@ class Run(Governed):
             models.Index(fields=["department", "id"], name="run_by_department"),
             models.Index(fields=["department", "status", "id"], name="run_by_status"),
             models.Index(fields=["department", "created_at"], name="run_by_start"),
+            models.Index(fields=["created_at"], name="run_by_time"),
+            models.Index(fields=["id"], condition=Q(status_by="limit"), name="run_ended_by_limit"),
             models.Index(fields=["agent", "id"], name="run_by_agent"),
             models.Index(fields=["session", "id"], name="run_by_session"),
             models.Index(

@@ -10,6 +10,7 @@ from django.utils.translation import gettext_lazy as _
 from console.access.actors import Actor
 from console.access.models import Agent
 from console.access.web import PageRequest
+from console.paging import paginate
 from console.stops.models import Stop
 from console.ui import registry
 from console.ui.registry import Entry, Listing, NavItem, Panel, Section
@@ -41,7 +42,7 @@ def _ended_by_limits(actor: Actor) -> Listing:
 
 
 def _latest_runs(actor: Actor) -> Listing:
-    latest = filter_runs(actor).order_by("-id")[:LISTED]
+    latest = paginate(filter_runs(actor), limit=LISTED).rows
     entries = [_entry(run) for run in latest]
     return Listing(_("Latest runs"), entries, reverse("run_list"), todo=False)
 

@@ -7,6 +7,7 @@ from typing import Any
 from django import template
 from django.contrib.humanize.templatetags.humanize import intcomma
 
+from console.counting import AtLeast
 from console.ui import charts, diffs, text, values
 
 MAX_CHANGES = 200
@@ -19,6 +20,12 @@ register.filter("preview", values.preview)
 register.filter("pretty_json", values.pretty)
 register.filter("intcomma", intcomma)
 register.simple_tag(values.fields, name="json_fields")
+
+
+@register.filter
+def amount(count: Any) -> str:
+    """With separators, and with a plus sign if counting stopped early."""
+    return f"{intcomma(int(count))}+" if isinstance(count, AtLeast) else intcomma(count)
 
 
 @register.inclusion_tag("ui/parts/diff.html", name="diff")

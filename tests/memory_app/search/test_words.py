@@ -74,6 +74,7 @@ def test_the_index_follows_the_card(world):
 
 def test_paging_reaches_every_match_past_those_that_are_ranked(world, notes, monkeypatch):
     monkeypatch.setattr(selectors, "MOST_SCORED", 1)
+    monkeypatch.setattr(selectors, "MOST_ORDERED", 1)
     keys, cursor = [], None
     for _ in range(3):
         cards = ranked(cards_for(world.actor("viewer")), "refund lamp")
