@@ -53,6 +53,9 @@ def celery_app() -> Any:
         app.conf.broker_transport_options = {
             "socket_timeout": TIMEOUT_SECONDS,
             "socket_connect_timeout": TIMEOUT_SECONDS,
+            # An acknowledgement that Redis misses would hold its prefetch slot for good, and a few
+            # of those leave a worker deaf. The sweep sends again, so Redis need not keep track.
+            "ack_emulation": False,
         }
     return app
 

@@ -1,7 +1,8 @@
-"""Jobs and periodic work while the database is away."""
+"""Jobs and periodic work while the database or the broker is away."""
 
 import threading
 import time
+from contextlib import suppress
 from datetime import timedelta
 
 import psycopg
@@ -104,3 +105,22 @@ def test_periodic_work_does_not_back_off(monkeypatch):
 
     assert pauses == [0, 0, 0, 0, 0, 60]
     assert beat.outage_seen_at > 0
+
+
+@pytest.mark.any_database
+def test_a_worker_can_take_more_after_redis_missed_its_acknowledgement(redis_server, monkeypatch):
+    monkeypatch.setenv("CELERY_BROKER_URL", redis_server.url)
+    connection = broker.celery_app.__wrapped__().connection_for_read()
+    queue = connection.SimpleQueue("jobs")
+    queue.consumer.qos(prefetch_count=1)
+    queue.put("an id")
+    message = queue.get(timeout=60)
+    assert not queue.channel.qos.can_consume()
+
+    redis_server.stop()
+    with suppress(*connection.connection_errors):
+        message.ack()
+
+    assert queue.channel.qos.can_consume()
+    redis_server.start()
+    connection.collect()
