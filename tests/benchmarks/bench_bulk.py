@@ -159,8 +159,9 @@ def figures_of(step, sites):
     for site in sites:
         step(site)
     small, large = (site.figures for site in sites)
-    time, memory = (ratio(large[name], small[name]) for name in ("seconds", "peak"))
+    time, cpu, memory = (ratio(large[name], small[name]) for name in ("seconds", "cpu", "peak"))
     took = f"{small['seconds']:.2f} s, then {large['seconds']:.2f} s"
+    took += f"; Python's CPU {cpu}, to {large['cpu']:.1f} s"
     held = f"{small['peak']:.0f} MB, then {large['peak']:.0f} MB; {large['base']:.0f} at the start"
     return (time, took), (memory, held)
 

@@ -12,7 +12,7 @@ import sys
 from contextlib import contextmanager
 from io import StringIO
 from pathlib import Path
-from time import perf_counter
+from time import perf_counter, process_time
 
 import django
 from django.core.management import call_command, get_commands, load_command_class
@@ -28,9 +28,10 @@ def megabytes(name):
 
 @contextmanager
 def measuring():
-    figures["base"], began = megabytes("VmRSS"), perf_counter()
+    figures["base"], began, used = megabytes("VmRSS"), perf_counter(), process_time()
     yield
-    figures.update(seconds=perf_counter() - began, peak=megabytes("VmHWM"))
+    figures.update(seconds=perf_counter() - began, cpu=process_time() - used)
+    figures["peak"] = megabytes("VmHWM")
 
 
 def command(name, *arguments):

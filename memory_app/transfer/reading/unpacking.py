@@ -1,20 +1,24 @@
 """Opens an xlsx file without letting a small one fill the memory.
 
-openpyxl holds every part but the sheets whole, and of a sheet one row at a time.
+Sheets and shared texts are streamed. openpyxl holds every other part whole.
 """
 
+from collections.abc import Iterator
 from typing import IO, Any
 from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile
 
 from openpyxl.reader.excel import ExcelReader
 from openpyxl.worksheet._read_only import ReadOnlyWorksheet
+from openpyxl.worksheet._reader import WorkSheetParser
+from openpyxl.xml.constants import SHARED_STRINGS
 
 from console.imports.faults import FileFault
+from memory_app.transfer.reading.streaming import SharedTexts, elements
 
 MEBIBYTE = 1024 * 1024
 #: Real workbooks unpack to some tens of times their size.
 LARGEST_RATIO, ALWAYS_ALLOWED = 200, 64 * MEBIBYTE
-#: For the parts that are held whole: the shared text, the styles and the lists of sheets.
+#: For all parts but the sheets: the shared text, the styles and the lists of sheets.
 HELD_RATIO, ALWAYS_HELD = 10, 32 * MEBIBYTE
 LARGEST_ROW = 8 * MEBIBYTE
 TOO_MUCH = "This workbook unpacks to too much. Save it as CSV."
@@ -24,12 +28,29 @@ class Sheet(ReadOnlyWorksheet):
     """Whoever takes a row from it calls `count_row`."""
 
     parent: Any
+    _shared_strings: Any
+    _get_row: Any
 
     def count_row(self, characters: int) -> None:
         """A sheet can repeat a long shared text in every cell, at a few bytes each."""
         self.allowance, self.characters_left = LARGEST_ROW, self.characters_left - characters
         if self.characters_left < 0:
             raise FileFault(1, TOO_MUCH)
+
+    def _cells_by_row(self, *_: Any) -> Iterator[tuple[Any, ...]]:
+        """All rows from the first, with an empty one for each that the file leaves out."""
+        book, given = self.parent, 0
+        formats = {"date_formats": book._date_formats, "timedelta_formats": book._timedelta_formats}
+        with self._get_source() as source:
+            parser = WorkSheetParser(source, self._shared_strings, True, book.epoch, **formats)
+            for element in elements(source, "row"):
+                number, cells = parser.parse_row(element)
+                parser.row_dimensions.clear()
+                if number <= given:
+                    raise ValueError("Rows are out of order.")
+                yield from (() for _ in range(given + 1, number))
+                yield self._get_row(cells)
+                given = number
 
     def _get_size(self) -> None:
         """Some writers declare a smaller sheet than they fill, and others none."""
@@ -77,6 +98,13 @@ class _Archive(ZipFile):
 
 
 class _Reader(ExcelReader):
+    shared_strings: Any
+
+    def read_strings(self) -> None:
+        if (part := self.package.find(SHARED_STRINGS)) is not None:
+            with self.archive.open(part.PartName[1:]) as source:
+                self.shared_strings.read(source)
+
     def read_worksheets(self) -> None:
         book: Any = self.wb
         for listed, part in self.parser.find_sheets():
@@ -86,8 +114,9 @@ class _Reader(ExcelReader):
                 book._sheets.append(sheet)
 
 
-def load_workbook(file: IO[bytes]) -> Any:
+def load_workbook(file: IO[bytes], texts: SharedTexts) -> Any:
+    """`texts` is filled, and must stay open while the sheets are read."""
     reader = _Reader(file, read_only=True, data_only=True, keep_links=False)
-    reader.archive = _Archive(file)
+    reader.archive, reader.shared_strings = _Archive(file), texts
     reader.read()
     return reader.wb

@@ -3,7 +3,7 @@
 import re
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from datetime import datetime, time
 from decimal import Decimal
@@ -12,6 +12,7 @@ from typing import IO, Any
 from openpyxl.utils.escape import unescape
 
 from console.imports.faults import FileFault
+from memory_app.transfer.reading.streaming import SharedTexts
 from memory_app.transfer.reading.unpacking import load_workbook
 
 #: Spreadsheets keep 15 digits of a number.
@@ -33,17 +34,18 @@ class Unreadable:
 
 @contextmanager
 def opened(file: IO[bytes]) -> Iterator[dict[str, Any]]:
+    with closing(SharedTexts()) as texts, closing(_loaded(file, texts)) as book:
+        yield {sheet.title: sheet for sheet in book.worksheets}
+
+
+def _loaded(file: IO[bytes], texts: SharedTexts) -> Any:
     try:
-        book = load_workbook(file)
+        return load_workbook(file, texts)
     except FileFault:
         raise
     # A damaged file fails in the zip, XML or workbook layer, with errors of any type.
     except Exception:
         raise FileFault(1, DAMAGED) from None
-    try:
-        yield {sheet.title: sheet for sheet in book.worksheets}
-    finally:
-        book.close()
 
 
 def visible(sheets: dict[str, Any]) -> list[str]:
