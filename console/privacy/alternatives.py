@@ -7,7 +7,9 @@ each alternative is a join that starts from the few ids that it names.
 from collections.abc import Iterable, Iterator
 from typing import Any
 
+from django.core.exceptions import EmptyResultSet
 from django.db.models import Model, Q, QuerySet
+from django.db.models.expressions import RawSQL
 
 
 def indexed(model: type[Model], which: Q) -> Q:
@@ -28,6 +30,14 @@ def ids_meeting(conditions: Iterable[tuple[type[Model], Q]]) -> Any:
     if len(found) > 1:
         return found[0].union(*found[1:], all=True)
     return found[0] if found else ()
+
+
+def compiled(ids: Any) -> Any:
+    """What `ids_meeting` gave, as SQL that Django need not copy and compile at each use."""
+    try:
+        return RawSQL(*ids.query.sql_with_params()) if isinstance(ids, QuerySet) else ids  # noqa: S611
+    except EmptyResultSet:
+        return ()
 
 
 def _alternatives(which: Any) -> Iterator[Q]:

@@ -4,13 +4,14 @@ from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager, ExitStack, nullcontext
 from dataclasses import dataclass, field
 from typing import Any
+from weakref import WeakKeyDictionary
 
 from django.db import models, transaction
 from django.db.models import Model, Q, QuerySet
 
 from console.db import JSONText, Record
 from console.discovery import app_modules, our_apps
-from console.privacy.alternatives import ids_meeting, indexed
+from console.privacy.alternatives import compiled, ids_meeting, indexed
 from console.privacy.reach import Reach
 
 TEXT_FIELDS = (models.CharField, models.TextField, models.BinaryField, models.JSONField, JSONText)
@@ -42,6 +43,8 @@ class Eraser:
 
 _erasers: dict[type[Model], Eraser] = {}
 _without_content: dict[type[Model], str] = {}
+#: The subquery, not its result. An erasure uses it a dozen times, and it is slow to build.
+_covered_ids: WeakKeyDictionary[Reach, Any] = WeakKeyDictionary()
 
 
 def register_eraser(model: type[Model], **parts: Any) -> None:
@@ -66,12 +69,10 @@ def erasers() -> list[Eraser]:
 
 def covered(reach: Reach, *fields: str) -> Q:
     """Rows in which one of these fields holds the id of something that the reach erases."""
-    ids = ids_meeting(
-        (eraser.model, eraser.rows(reach))
-        for eraser in erasers()
-        if not eraser.derived and issubclass(eraser.model, Record)
-    )
-    return Q(*((f"{name}__in", ids) for name in fields), _connector=Q.OR)
+    if reach not in _covered_ids:
+        records = (it for it in erasers() if not it.derived and issubclass(it.model, Record))
+        _covered_ids[reach] = compiled(ids_meeting((it.model, it.rows(reach)) for it in records))
+    return Q(*((f"{name}__in", _covered_ids[reach]) for name in fields), _connector=Q.OR)
 
 
 @transaction.atomic
