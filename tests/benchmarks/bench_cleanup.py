@@ -1,4 +1,4 @@
-"""The figures in docs/cleanup.md. On PostgreSQL: pytest -s tests/benchmarks/bench_cleanup.py
+"""A cleanup against a loop of single calls: make bench ARGS=tests/benchmarks/bench_cleanup.py
 
 MEMWARDEN_BENCH_CARDS sets the size. The loop's calls take turns with the
 batches, so that a busy machine slows them alike.

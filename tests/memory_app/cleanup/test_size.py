@@ -1,0 +1,42 @@
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
+
+from console.proof.verification import live, verify
+from memory_app.cleanup.services import running
+from memory_app.models import Card, CardVersion
+from memory_app.search.models import Entry
+from memory_app.services import retire_card
+from tests.support.evidence import remove
+
+
+def test_a_batch_looks_only_so_far_and_the_next_passes_over_what_is_skipped(
+    broom, world, small_batches, monkeypatch
+):
+    monkeypatch.setattr(running, "BATCHES_AHEAD", 1)
+    for card in broom.fill(8)[1:6]:
+        retire_card(actor=world.actor("curator"), card_id=card.pk, version=1, reason="Old")
+    cleanup = broom.start(broom.preview())
+
+    broom.one_batch(cleanup)
+    assert broom.read(cleanup)["changed"] == 1
+    broom.one_batch(cleanup)
+    assert broom.read(cleanup)["changed"] == 3
+    assert broom.finish(cleanup)["skipped"] == 5
+
+
+def test_verification_looks_for_deleted_cards_once_however_many_there_are(
+    broom, world, monkeypatch
+):
+    monkeypatch.setattr(live, "ROWS_AT_ONCE", 2)
+    cards = broom.fill(5)
+    broom.clean()
+    connection.check_constraints()
+    for model in (Entry, CardVersion, Card):
+        remove(model.objects.all())
+
+    with CaptureQueriesContext(connection) as queries:
+        report = verify(world.tenant.pk)
+
+    assert sorted(found.id for found in report.findings) == sorted(str(card.pk) for card in cards)
+    searches = [query for query in queries if "NOT EXISTS" in query["sql"]]
+    assert sum(f'"{Card._meta.db_table}"' in query["sql"] for query in searches) == 1
