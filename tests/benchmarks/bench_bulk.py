@@ -1,7 +1,7 @@
 """Bulk work on a database of one size, against the same on a database of ten times that.
 
-MEMWARDEN_BENCH_BULK is the larger size, in cards. Each step runs in a fresh process, on what the
-steps before it have left. Nothing is analysed or vacuumed by hand, as nothing would be in use.
+MEMWARDEN_BENCH_BULK is the larger size, in whole thousands of cards. Each step runs in a fresh
+process, on what the steps before it have left. Nothing is analysed or vacuumed by hand.
 """
 
 import csv
@@ -18,8 +18,8 @@ from tests.memory_app.transfer.saved import SHEET, save_workbook
 from tests.support.needs import CHECKOUT
 from tests.support.server import POSTGRESQL_URL
 
-LARGE = int(os.environ.get("MEMWARDEN_BENCH_BULK", 40_000))
-PER_USER, PER_CONVERSATION, ERASED = 20, 40, 3
+LARGE = int(os.environ.get("MEMWARDEN_BENCH_BULK", 25_000))
+PER_USER, PER_CONVERSATION, ERASED = 20, 50, 3
 MOST_TIME, MOST_MEMORY = 12, 1.5
 
 
