@@ -5,6 +5,7 @@ from datetime import datetime
 from typing import Any
 from uuid import UUID
 
+from django.db import transaction
 from django.db.models import Q
 
 from console.access.actors import Actor
@@ -14,10 +15,11 @@ from console.access.selectors import people_with
 from console.access.services import agents, credentials, grants, groups, people, shares
 from console.audit.writes import update
 from console.backup.steps import Restore, Turn, step
+from console.errors import Problem
 
 WHY = "This was done after the backup that has been restored."
 STANDING, ACTIVE = Q(revoked_at=None), Q(is_active=True)
-#: For each model: the rows that are in force, and how to end one.
+#: For each model: the rows that are in force, and how to end one. Other apps add theirs.
 ENDINGS: dict[Any, tuple[Q, Callable[[Actor, Any], object]]] = {
     Key: (STANDING, lambda by, row: credentials.revoke_key(actor=by, key_id=row.pk, reason=WHY)),
     Token: (
@@ -60,8 +62,13 @@ def revoke_again(restore: Restore, ended: Iterable[tuple[Any, set[UUID]]]) -> No
         in_force, end = ENDINGS[model]
         for pk in sorted(ids & set(model.objects.filter(in_force).values_list("pk", flat=True))):
             row = model.objects.get(pk=pk)
-            end(restore.actor(row.tenant_id), row)
-            restore.count("Keys, tokens, roles and accounts revoked again")
+            try:
+                with transaction.atomic():
+                    end(restore.actor(row.tenant_id), row)
+            except Problem:
+                restore.warn(f"A {model._meta.verbose_name} could not be revoked again.")
+            else:
+                restore.count("Keys, tokens, roles and accounts revoked again")
     if not all(people_with(Right.ADMINISTER, tenant).exists() for tenant in Tenant.objects.all()):
         restore.warn(
             "An organisation has no admin of every department. 'memwarden provision' makes one."

@@ -3,6 +3,7 @@ from console.backup.steps import Restore, Turn, step
 from console.stops.models import Halts, Stop
 from console.stops.services import place_stop, resume
 
+LONGEST = Stop._meta.get_field("reason").max_length
 ADVICE = "Settle the requests whose outcome is unknown before you resume."
 
 
@@ -15,5 +16,7 @@ def stop_all_agents(restore: Restore) -> None:
         if earlier := Stop.objects.filter(target_id=pk, resumed_at=None).first():
             resume(actor=actor, stop_id=earlier.pk, reason="Replaced by the restore's stop.")
             reason += " This replaces an earlier stop: look at its reason too."
-        place_stop(actor=actor, target_type=Halts.DEPARTMENT.value, target_id=pk, reason=reason)
+        place_stop(
+            actor=actor, target_type=Halts.DEPARTMENT.value, target_id=pk, reason=reason[:LONGEST]
+        )
         restore.count("Departments stopped")

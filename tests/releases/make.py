@@ -30,6 +30,7 @@ def make(folder: Path, scratch: Path):
         "MEMWARDEN_ALLOWED_HOSTS": "testserver",
         "MEMWARDEN_DATA_DIR": str(scratch),
         "MEMWARDEN_SECRET_KEY": secret_key,
+        "MEMWARDEN_SSO_ORIGINS": "https://sso.example.invalid",
         "MEMWARDEN_WEBHOOK_ORIGINS": "https://hooks.example.invalid",
     }
 

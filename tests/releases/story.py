@@ -26,7 +26,14 @@ def tell(facts: Path):
     prepare_database()
     confirm()
     story = Story(World())
-    for part in (story.access, story.runs, story.memory, story.approvals, story.compliance):
+    for part in (
+        story.access,
+        story.sign_in,
+        story.runs,
+        story.memory,
+        story.approvals,
+        story.compliance,
+    ):
         part()
     token = story.world.secret("everyone")
     checkpoint = take_checkpoint(story.world.tenant.pk).note
@@ -63,6 +70,14 @@ class Story:
         self.post("approver", "notifications/preferences/", verb="PATCH", email="daily")
         url, events = "https://hooks.example.invalid/in", ["approval.requested"]
         self.admin("destinations/", name="Desk", format="webhook", url=url, events=events)
+
+    def sign_in(self):
+        from tests.console.signin.helpers import enrol
+
+        issuer = {"issuer": "https://sso.example.invalid", "client_id": "c", "client_secret": "s"}
+        provider = self.admin("providers/", name="Directory", **issuer)["id"]
+        self.admin(f"providers/{provider}/mappings/", claim="night", group_id=self.group)
+        enrol(self.world, "viewer")
 
     def share(self, object_id):
         self.admin("shares/", object_id=object_id, person="approver")

@@ -1,3 +1,5 @@
+import json
+
 from django.db import connection
 
 from console.access.models import Tenant
@@ -7,10 +9,14 @@ from console.proof.verification import verify
 
 
 def as_records(sections):
-    return {
+    tables = {
         section.name: [dict(zip(section.columns, row, strict=True)) for row in section.rows]
         for section in sections
     }
+    # allauth's column is jsonb on PostgreSQL, which orders keys in its own way.
+    for row in tables.get("mfa_authenticator", ()):
+        row["data"] = sorted(json.loads(row["data"]).items())
+    return tables
 
 
 def stored_rows():

@@ -1,5 +1,6 @@
 import io
 from concurrent.futures import ThreadPoolExecutor
+from datetime import timedelta
 
 import pytest
 from django.core.management import CommandError
@@ -7,7 +8,7 @@ from django.db import DatabaseError, close_old_connections, connection, transact
 
 from approvals_app.models import Approval
 from console.access.models import Key, Tenant
-from console.access.services.credentials import revoke_key
+from console.access.services.credentials import revoke_key, rotate_key
 from console.access.services.grants import revoke_grant
 from console.access.services.people import set_person_active
 from console.audit.guards import missing_guards
@@ -24,6 +25,8 @@ from console.privacy import ledger
 from console.privacy.models import Erasure, Hold
 from console.privacy.services.redactions import redact
 from console.proof import sealing
+from console.signin.models import Provider
+from console.signin.services.providers import create_provider, remove_provider
 from console.stops.models import Stop
 from console.stops.services import resume
 from memory_app.cleanup.services.steps import confirm_cleanup, preview_cleanup
@@ -31,6 +34,7 @@ from memory_app.models import Card
 from tests.approvals_app.factories import claim, make_request, report, vote
 from tests.console.backup.looking import findings, stored_rows
 from tests.console.privacy.factories import erase, hold
+from tests.console.signin.helpers import answer, by_password, enrol, is_in
 from tests.memory_app.factories import make_card
 from tests.sessions_app.factories import make_run
 from tests.support.database import tables_holding
@@ -148,6 +152,34 @@ def test_what_was_revoked_or_held_stays_so_and_nothing_is_sent_again(world, run,
     assert {each.status for each in Delivery.objects.filter(pk__in=queued)} == {"failed"}
     to_send = {job.arguments.get("delivery_id") for job in runner.due()}
     assert to_send.isdisjoint(map(str, queued))
+    assert findings() == []
+
+
+def test_closed_ways_in_stay_closed(world, run, file, monkeypatch):
+    issuer = "https://sso.example.invalid"
+    monkeypatch.setenv("MEMWARDEN_SSO_ORIGINS", issuer)
+    admin = world.actor("tenant_admin")
+    provider = create_provider(
+        actor=admin, issuer=issuer, name="SSO", client="c", client_secret="s"
+    )
+    _, _, (used, unused, *_) = enrol(world, "viewer")
+    key = Key.objects.get(prefix=world.secret("agent")[:10])
+
+    def lets_in(code):
+        browser, _ = by_password(world, "viewer")
+        answer(browser, code)
+        return is_in(browser)
+
+    run("backup", file)
+    assert lets_in(used)
+    remove_provider(actor=admin, provider_id=provider.pk)
+    rotate_key(actor=admin, key_id=key.pk, overlap=timedelta(0))
+
+    run("restore", file, "--replace")
+
+    assert (lets_in(used), lets_in(unused)) == (False, True)
+    assert not Provider.objects.get().is_active
+    assert world.api("agent").get("sessions/").status_code == 401
     assert findings() == []
 
 
