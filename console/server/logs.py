@@ -36,7 +36,7 @@ class JsonFormatter(logging.Formatter):
     def fields(self, record: logging.LogRecord) -> dict[str, Any]:
         ours = record.name.partition(".")[0] in OUR_PACKAGES
         at = datetime.fromtimestamp(record.created, UTC)
-        fields = {
+        fields: dict[str, Any] = {
             "time": at.isoformat(timespec="milliseconds").replace("+00:00", "Z"),
             "level": record.levelname,
             "logger": record.name,
