@@ -37,7 +37,8 @@ class SharedTexts:
         self._db.executescript(SCHEMA)
 
     def read(self, source: IO[bytes]) -> None:
-        texts = (Text.from_tree(node).content for node in elements(source, "si"))
+        parsed: Iterator[Any] = map(Text.from_tree, elements(source, "si"))
+        texts = (text.content for text in parsed)
         self._db.executemany("INSERT INTO texts VALUES (?, ?)", enumerate(texts))
 
     def __getitem__(self, place: int) -> str:

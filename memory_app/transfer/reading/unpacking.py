@@ -28,6 +28,7 @@ class Sheet(ReadOnlyWorksheet):
     """Whoever takes a row from it calls `count_row`."""
 
     parent: Any
+    characters_left: int
     _shared_strings: Any
     _get_row: Any
 
@@ -110,7 +111,7 @@ class _Reader(ExcelReader):
         for listed, part in self.parser.find_sheets():
             if part.target in self.valid_files and "chartsheet" not in part.Type:
                 sheet = Sheet(book, listed.name, part.target, self.shared_strings)
-                sheet.sheet_state = listed.state
+                sheet.sheet_state = listed.state or "hidden"
                 book._sheets.append(sheet)
 
 
