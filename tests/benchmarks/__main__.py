@@ -1,6 +1,7 @@
 """`make bench`: pytest on the benchmarks that have targets, or on the files that are named."""
 
 import os
+import signal
 import subprocess
 import sys
 from contextlib import ExitStack
@@ -18,4 +19,6 @@ def main(arguments):
         return subprocess.run(command, env={**os.environ, "DATABASE_URL": url}).returncode
 
 
+# So that the cluster is removed then too.
+signal.signal(signal.SIGTERM, signal.default_int_handler)
 sys.exit(main(sys.argv[1:]))
