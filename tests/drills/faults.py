@@ -16,6 +16,7 @@ PATIENCE_SECONDS = 90
 DOWN_SECONDS = 5
 #: A refusal slower than this would pass for a hang.
 PROMPT_SECONDS = 5
+APPROVAL_STEPS = {"approvals", "decisions", "claim", "receipt"}
 LONG_JOBS = "kind IN ('memory.import', 'memory.cleanup')"
 
 
@@ -152,8 +153,14 @@ class Saboteur:
 
     def _without_broker(self, then):
         began = time.monotonic()
+
+        def steps_taken():
+            calls = _urgent(self.ledger.between(began, time.monotonic()))
+            return {each.path.split("/")[-2] for each in calls if each.succeeded}
+
         try:
             time.sleep(DOWN_SECONDS)
+            wait_for("approvals with no broker", lambda: steps_taken() >= APPROVAL_STEPS)
             ended = time.monotonic()
             queued = "SELECT count(*) FROM jobs_job WHERE status = 'queued'"
             waiting = self.site.sql(queued)[0][0]
@@ -165,8 +172,7 @@ class Saboteur:
         before = _urgent(self.ledger.between(began - DOWN_SECONDS, began))
         if wrong := {each.outcome for each in during} - {200, 201, 409, LOST}:
             raise Failed(f"With no broker, calls ended in {wrong}.")
-        steps = {each.path.split("/")[-2] for each in during if each.succeeded}
-        if not (waiting and before and {"approvals", "decisions", "claim"} <= steps):
+        if not (waiting and before):
             raise Missed
         usual, now = (median(each.seconds for each in calls) for calls in (before, during))
         said = (
