@@ -7,13 +7,14 @@ statement, and compares it on taking the write lock. On PostgreSQL a restore end
 from typing import Any
 
 from django.db import OperationalError
-from django.db.backends.sqlite3 import base
+
+from console.write_queue import QueueingWrapper
 
 #: The `user_version` of a file whose data now lives in PostgreSQL.
 MOVED = -1
 
 
-class DatabaseWrapper(base.DatabaseWrapper):
+class DatabaseWrapper(QueueingWrapper):
     generation: int | None = None
 
     def create_cursor(self, name: Any = None) -> Any:
@@ -32,12 +33,12 @@ class DatabaseWrapper(base.DatabaseWrapper):
         self.generation = None
 
     def _start_transaction_under_autocommit(self) -> None:
-        super()._start_transaction_under_autocommit()  # type: ignore[misc]
+        super()._start_transaction_under_autocommit()
         try:
             if self._stored_generation() > (self.generation or 0):
                 raise OperationalError("A backup was restored while this work was going on.")
-        except OperationalError:
-            self.connection.rollback()
+        except BaseException:
+            self._rollback()
             raise
 
     def _stored_generation(self) -> int:
