@@ -39,7 +39,7 @@ def cards_for(actor: Actor, right: Right = Right.VIEW) -> QuerySet[Card]:
     """Agents get none: they read memory only through a run, which leaves a receipt."""
     common = _tenant_scope(actor, right)
     if common is not NOTHING:
-        common &= Exists(CardVersion.objects.filter(pk=OuterRef("current"), vouched=True))
+        common &= Q(Exists(CardVersion.objects.filter(pk=OuterRef("current"), vouched=True)))
     return Card.objects.filter(_held(actor, right, "pk") | common)
 
 

@@ -58,7 +58,7 @@ class Ranking:
     def annotated(self, cards: QuerySet[Card]) -> QuerySet[Card]:
         return cards.annotate(relevance=_PlaceIn(self.best) if self.best else Value(0))
 
-    def following(self, position: Sequence[Any] | None, most: int) -> QuerySet[Card]:
+    def following(self, position: Sequence[Any] | None, most: int) -> QuerySet[Any]:
         """The next matches after a position in `BEST_FIRST`, found without sorting them all."""
         relevance, last = position or (len(self.best) + 1, None)
         ids = self.best[: max(relevance - 1, 0)][-most:]

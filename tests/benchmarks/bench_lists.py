@@ -93,13 +93,16 @@ def test_every_list_against_a_tenth(databases, table, name):
             size: databases[size].in_use()(reader.opener(address))
             for size, reader in readers.items()
         }
-        took = interleave(calls, rounds=3)
+        # This warms both up. A page that the tenth cannot fill is slower for its rows alone.
+        tenth, whole = (len(call().content) for call in calls.values())
+        took = interleave(calls, rounds=3, warm_up=0)
         # Three rounds settle a plain case. One near the limit gets more, and all of them count.
         if ratio(took["whole"], took["tenth"]).high > 0.8 * MUST:
             more = interleave(calls, rounds=8, warm_up=0)
             took = {size: took[size] + more[size] for size in took}
         slower[address] = ratio(took["whole"], took["tenth"])
         notes[address] = f"{milliseconds(took['whole'])} against {milliseconds(took['tenth'])}"
+        notes[address] += f", for {whole / tenth:.1f}× the bytes"
         print(f"{name} {address}: {slower[address]}, {notes[address]}")
 
     work = f"{len(slower)} screens at ten times the rows, {READERS[name]}"
