@@ -83,6 +83,10 @@ def _expiries(restore: Restore) -> list[tuple[UUID, datetime]]:
 def end_rotated_keys(restore: Restore, expiries: Iterable[tuple[UUID, datetime]]) -> None:
     for pk, expires_at in expiries:
         if key := Key.objects.filter(pk=pk, expires_at__gt=expires_at).first():
-            change = {"values": {"expires_at": expires_at}, "parent": key.agent_id, "reason": WHY}
+            change: dict[str, Any] = {
+                "values": {"expires_at": expires_at},
+                "parent": key.agent_id,
+                "reason": WHY,
+            }
             update("access.key.rotated", actor=restore.actor(key.tenant_id), row=key, **change)
             restore.count("Keys that had been rotated, and need a successor")

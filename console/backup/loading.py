@@ -61,13 +61,14 @@ def _copy(connection: Any, section: Section, rows: Iterable[Row]) -> int:
     quote = connection.ops.quote_name
     target = f"{quote(section.name)} ({', '.join(map(quote, section.columns))})"
     with connection.wrap_database_errors, connection.cursor() as cursor:
-        if connection.vendor == "postgresql":
-            with cursor.cursor.copy(f"COPY {target} FROM STDIN") as copy:
-                for row in rows:
-                    copy.write_row(row)
-        else:
-            marks = ", ".join(["%s"] * len(section.columns))
-            cursor.cursor.executemany(f"INSERT INTO {target} VALUES ({marks})", rows)  # noqa: S608
+        if connection.vendor != "postgresql":
+            # Django's own `executemany` would keep every row in memory until it ends.
+            marks = ", ".join("?" * len(section.columns))
+            statement = f"INSERT INTO {target} VALUES ({marks})"  # noqa: S608 - our own names
+            return int(connection.connection.executemany(statement, rows).rowcount)
+        with cursor.cursor.copy(f"COPY {target} FROM STDIN") as copy:
+            for row in rows:
+                copy.write_row(row)
         return int(cursor.rowcount)
 
 

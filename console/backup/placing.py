@@ -4,12 +4,12 @@ import os
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
+from io import BufferedRandom
 from pathlib import Path
-from typing import IO
 
 
 @contextmanager
-def placed(path: Path) -> Iterator[IO[bytes]]:
+def placed(path: Path) -> Iterator[BufferedRandom]:
     number, draft = tempfile.mkstemp(dir=path.parent, prefix=f".{path.name}.", suffix=".partial")
     try:
         with open(number, "w+b") as file:

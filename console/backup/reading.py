@@ -1,6 +1,6 @@
 """Reads whole tables a row at a time."""
 
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from contextlib import closing, contextmanager
 from typing import Any
 
@@ -15,7 +15,7 @@ NO_TIME_LIMITS = (
 )
 
 
-def sections_of(connection: Any, tables: Tables) -> Iterator[Section]:
+def sections_of(connection: Any, tables: Tables) -> Generator[Section, None, None]:
     saved = values.SAVED[connection.vendor]
     for name, model in tables.items():
         if name in NOT_KEPT:

@@ -44,8 +44,8 @@ LOADED: dict[str, dict[str, Convert]] = {
 
 def fields_of(model: type[Model]) -> dict[str, Any]:
     """By column. The database works out a generated column itself."""
-    stored = model._meta.local_concrete_fields  # type: ignore[attr-defined]
-    return {field.column: field for field in stored if not field.generated}
+    stored = model._meta.local_concrete_fields
+    return {str(field.column): field for field in stored if not field.generated}
 
 
 def type_of(field: Any) -> str:

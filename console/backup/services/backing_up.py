@@ -55,7 +55,7 @@ def back_up(path: Path, *, passphrase: str | None = None) -> dict[str, Any]:
             "id": backup_id,
             "taken_at": taken_at,
             "encrypted": bool(passphrase),
-            "sha256": hashlib.file_digest(file, "sha256").hexdigest(),  # type: ignore[arg-type]
+            "sha256": hashlib.file_digest(file, "sha256").hexdigest(),
         }
         try:
             _record(details)

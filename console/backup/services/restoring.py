@@ -76,7 +76,11 @@ def restore_backup(
             each.apply(restore, *([noted[each]] if each.note else []))
         details = {"id": manifest["id"], "taken_at": restore.taken_at, "ledger_found": ledger_found}
         for actor in restore.actors():
-            parts = {"target": actor.tenant, "reason": restore.reason, "details": details}
+            parts: dict[str, Any] = {
+                "target": actor.tenant,
+                "reason": restore.reason,
+                "details": details,
+            }
             record("installation.backup.restored", actor=actor, **parts)
         # The old rows may hold someone who is now erased.
         files.scrub_soon()

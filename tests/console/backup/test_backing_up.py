@@ -1,13 +1,15 @@
 import hashlib
 import stat
+import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from django.core.management import CommandError
-from django.db import connection
+from django.db import connection, transaction
 
 from console.audit.models import Envelope
-from console.backup import archive, reading, schema
+from console.backup import archive, loading, reading, schema
+from console.imports.models import Tombstone
 from tests.console.backup.looking import rows_in
 from tests.memory_app.factories import make_card
 from tests.support.scratch import connected_to, database_of
@@ -78,3 +80,20 @@ def test_a_backup_that_fails_or_is_refused_costs_no_file(
         run("backup", file)
 
     assert (list(file.parent.iterdir()), file.read_bytes()) == ([file], good)
+
+
+def test_rows_are_loaded_and_read_without_being_held_in_memory(here):
+    tables, count = {"imports_tombstone": Tombstone}, 20_000
+    rows = ([f"{number:032x}"] for number in range(count))
+
+    tracemalloc.start()
+    try:
+        with transaction.atomic():
+            loading.insert(connection, tables, archive.Section(*tables, ["mark"], rows), {})
+        read = sum(1 for section in reading.sections_of(connection, tables) for _ in section.rows)
+        _, most = tracemalloc.get_traced_memory()
+    finally:
+        tracemalloc.stop()
+
+    assert read == count
+    assert most < 32 * count

@@ -156,7 +156,9 @@ def test_its_sqlite_file_moves_to_postgresql_once(release, machine, run, setting
 def structure_of_database():
     with connection.cursor() as cursor:
         cursor.execute(
-            "SELECT indexdef FROM pg_indexes WHERE schemaname = 'public' UNION ALL "
+            # PostgreSQL respells the casts in a condition that it reads back.
+            "SELECT regexp_replace(indexdef, 'WHERE .*', 'WHERE') FROM pg_indexes "
+            "WHERE schemaname = 'public' UNION ALL "
             "SELECT conname FROM pg_constraint WHERE convalidated UNION ALL "
             "SELECT tgname FROM pg_trigger WHERE tgenabled = 'O' AND NOT tgisinternal"
         )
