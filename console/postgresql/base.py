@@ -9,7 +9,7 @@ from django.db.backends.utils import debug_transaction
 from psycopg import ClientCursor
 from psycopg.pq import TransactionStatus
 
-from console.postgresql.pipeline import Pipeline
+from console.postgresql.pipeline import NO_PARAMETERS, Pipeline
 from console.postgresql.pool import Pool
 from console.statements import Statement
 
@@ -65,10 +65,8 @@ class DatabaseWrapper(base.DatabaseWrapper):
             if idle and not self.autocommit:
                 begin = f"BEGIN ISOLATION LEVEL {self.isolation_level.name.replace('_', ' ')}"
                 chosen = connection.isolation_level is not None
-                statements.insert(0, Statement(begin if chosen else "BEGIN", (), self.send_waiting))
-            if not hasattr(connection, "own_pipeline"):
-                connection.own_pipeline = Pipeline(connection)
-            connection.own_pipeline.exchange(statements)
+                statements.insert(0, self._command(begin if chosen else "BEGIN"))
+            self._pipeline().exchange(statements)
 
     def create_cursor(self, name: str | None = None) -> Any:
         # COPY passes through no wrapper.
@@ -88,13 +86,24 @@ class DatabaseWrapper(base.DatabaseWrapper):
         if self.queries_logged:
             shown = ClientCursor(self.connection).mogrify(sql, parameters)
             self.queries_log.append({"sql": shown, "time": "0.000"})
-        self._waiting.append(Statement(sql, parameters, self.send_waiting, replan))
+        # Now, since a value refused on the way out would drop the others unknown to the server.
+        with self.wrap_database_errors:
+            spelled = self._pipeline().spell(parameters)
+        self._waiting.append(Statement(sql, spelled, self.send_waiting, replan))
         return self._waiting[-1]
+
+    def _command(self, sql: str) -> Statement:
+        return Statement(sql, NO_PARAMETERS, self.send_waiting)
+
+    def _pipeline(self) -> Pipeline:
+        if not hasattr(self.connection, "own_pipeline"):
+            self.connection.own_pipeline = Pipeline(self.connection)
+        return self.connection.own_pipeline
 
     def _commit(self) -> None:
         if self._waiting:
             with debug_transaction(self, "COMMIT"):
-                self._waiting.append(Statement("COMMIT", (), self.send_waiting))
+                self._waiting.append(self._command("COMMIT"))
                 self.send_waiting()
         elif self.connection and (
             self.connection.pgconn.transaction_status == TransactionStatus.INERROR

@@ -23,6 +23,8 @@ from console.statements import Statement
 PREPARE = env.bool("MEMWARDEN_DATABASE_PREPARE", True)
 #: A statement is gone, is there unexpectedly, or a migration has changed what it returns.
 OUT_OF_STEP = ("26000", "42P05", "0A000")
+#: What `Pipeline.spell` would make of none.
+NO_PARAMETERS = ((), None)
 
 
 class Pipeline:
@@ -38,11 +40,11 @@ class Pipeline:
         self.prepared: set[bytes] = set()
 
     def exchange(self, statements: Sequence[Statement]) -> None:
-        """Gives each its outcome. The server skips all that follow a failure, which is raised."""
-        spelled = [
-            (*_numbered(each.sql), *self._spell(each.parameters), each.replan)
-            for each in statements
-        ]
+        """Gives each its outcome. The server skips all that follow a failure, which is raised.
+
+        Their parameters are as `spell` gives them.
+        """
+        spelled = [(*_numbered(each.sql), *each.parameters, each.replan) for each in statements]
         try:
             results = self.connection.wait(self._send_and_receive(spelled))
         except BaseException:
@@ -85,7 +87,7 @@ class Pipeline:
         wire.exit_pipeline_mode()
         return results
 
-    def _spell(self, parameters: Sequence[Any]) -> tuple[Sequence[Any], Sequence[pq.Format] | None]:
+    def spell(self, parameters: Sequence[Any]) -> tuple[Sequence[Any], Sequence[pq.Format] | None]:
         """As text of no stated type, which the server reads by the type of its place."""
         wanted = [PyFormat.BINARY if type(it) is Binary else PyFormat.TEXT for it in parameters]
         return self.adapter.dump_sequence(parameters, wanted), self.adapter.formats

@@ -99,6 +99,17 @@ def test_text_is_never_cut_short_at_a_nul(numbers):
 
 
 @on_postgresql
+def test_a_value_that_cannot_be_sent_takes_no_earlier_write_with_it(numbers):
+    with transaction.atomic():
+        add(1)
+        with pytest.raises(DataError):
+            submit("SELECT %s::text", ["\0"]).wait()
+        add(2)
+
+    assert numbers() == [1, 2]
+
+
+@on_postgresql
 def test_a_statement_that_could_not_be_prepared_is_prepared_next_time(numbers):
     sql = "SELECT count(*) FROM renamed"
     with pytest.raises(DatabaseError, match="renamed"):
