@@ -1,8 +1,13 @@
 import json
+import os
 import re
 
 import httpx
+import pytest
 
+from console.environment import data_dir, env
+from console.privacy import ledger
+from console.server import launch
 from tests.support.server import SQLITE_FILE, eventually, free_port
 
 
@@ -44,3 +49,21 @@ def test_the_demo_keeps_apart_and_has_fresh_passwords_at_each_start(new_server):
     second = start_demo(server)
     assert not signs_in(server, "approver", first["approver"])
     assert signs_in(server, "approver", second["approver"])
+
+
+@pytest.mark.parametrize("from_a_file", [False, True])
+def test_the_demo_keeps_its_erasures_out_of_a_real_ledger(
+    monkeypatch, settings, tmp_path, from_a_file
+):
+    real, setting = tmp_path / "real.jsonl", tmp_path / "setting"
+    setting.write_text(str(real))
+    name, value = ("LEDGER_FILE", setting) if from_a_file else ("LEDGER", real)
+    given = {"MEMWARDEN_DATA_DIR": str(tmp_path), f"MEMWARDEN_ERASURE_{name}": str(value)}
+    monkeypatch.setattr(os, "environ", given)
+    monkeypatch.setattr(env.ENVIRON, "env", given)
+    assert ledger.path() == real
+
+    launch.prepare_environment(["demo"])
+    settings.DATA_DIR = data_dir()
+
+    assert ledger.path().parent == tmp_path / "demo"
