@@ -10,6 +10,7 @@ from django.http import HttpRequest, HttpResponseBase
 
 from console.db import new_id
 from console.server import exposition, tracing
+from console.server.bodies import discard_unread
 from console.server.proxy import Proxies, is_address
 
 logger = logging.getLogger("console.request")
@@ -28,6 +29,7 @@ def edge_middleware(get_response: Handler) -> Handler:
 
     def middleware(request: HttpRequest) -> HttpResponseBase:
         started = time.perf_counter()
+        peer = request.META.get("REMOTE_ADDR", "")
         request_id = proxies.apply(request.META) or new_id()
         if request.path in PROBES and is_address(request.META.get("HTTP_HOST", "0.0.0.0")):  # noqa: S104
             # An orchestrator calls a node by an address that nobody can list beforehand.
@@ -40,6 +42,8 @@ def edge_middleware(get_response: Handler) -> Handler:
             else:
                 response = get_response(request)
                 route = _route(request)
+            if response.status_code >= 300 and proxies.include(peer):
+                discard_unread(request)
             response["X-Request-ID"] = str(request_id)
             seconds = time.perf_counter() - started
             method = request.method if request.method in METHODS else "other"

@@ -41,6 +41,9 @@ class Proxies:
         except ValueError:
             return None
 
+    def include(self, peer: str) -> bool:
+        return self._trusts(_address(peer))
+
     def _trusts(self, address: IPv4Address | IPv6Address | None) -> bool:
         return address is not None and any(address in network for network in self.networks)
 

@@ -171,6 +171,17 @@ def test_a_proxy_that_adds_a_header_line_of_its_own_is_believed_over_the_client(
     assert lines(cluster.second, request_id=reply.headers["X-Request-ID"], client="192.0.2.7")
 
 
+def test_refusals_and_long_redirects_get_through_the_proxy(cluster):
+    """nginx answers 502 if the console hangs up on a body, or its headers outgrow a buffer."""
+    caller, body = cluster.client(cluster.url, headers=cluster.ana), b"x" * 36 * 1024 * 1024
+
+    for path in ("/api/v1/cards/", "/sign-in/") * 4:
+        refusal = caller.post(path, content=body)
+        assert refusal.status_code == 413
+        assert "may hold at most" in refusal.text
+    assert caller.get(f"/jobs/?q={'a' * 5000}").status_code == 302
+
+
 def test_any_web_process_gives_the_counts_of_all(cluster):
     direct = cluster.client(cluster.second.url, headers={"Connection": "close"})
 
