@@ -23,6 +23,7 @@ from console.access.permissions import can
 from console.access.roles import Right
 from console.access.web import PageRequest
 from console.counting import ON_A_BADGE, ON_A_PAGE, count_up_to
+from console.notifications.events import register_summary
 from console.stops.models import Stop
 from console.ui.registry import (
     Entry,
@@ -69,6 +70,12 @@ def register() -> None:
     hooks.event_templates[VERDICT_EVENT] = "approvals_app/panels/verdict.html"
     hooks.event_templates[RECEIPT_EVENT] = "approvals_app/panels/receipt.html"
     register_actions(actions_with_card)
+    register_summary("approval", summary_of)
+
+
+def summary_of(approval: Approval) -> str:
+    brief = Brief(approval)
+    return f"{brief.title}: {brief.note}" if brief.note else brief.title
 
 
 def waiting_tile(actor: Actor) -> Figure | None:

@@ -68,5 +68,9 @@ def tell(event: str, approval: Approval, people: Iterable[Person] = ()) -> None:
         "level": approval.level,
         "enforced": approval.enforced,
     }
-    text = EVENTS[event][1] % approval.agent.name
+    which = _("(%(level)s risk, request %(id)s)") % {
+        "level": approval.level,
+        "id": approval.pk.hex[-8:],
+    }
+    text = f"{(EVENTS[event][1] % approval.agent.name).removesuffix('.')} {which}."
     notify(f"approval.{event}", target=approval, text=text, people=people, data=data)

@@ -1,14 +1,28 @@
+from collections.abc import Collection
+from uuid import UUID
+
 from django.db.models import QuerySet
 
 from console.access.actors import Actor
+from console.access.kinds import KINDS
 from console.access.permissions import by_role
 from console.access.roles import Right
+from console.notifications.events import SUMMARIES
 from console.notifications.models import Delivery, Destination, Notification, Preference
 
 
 def notifications_for(actor: Actor, *, unread: bool = False) -> QuerySet[Notification]:
     rows = Notification.objects.filter(person=actor.as_person()).select_related("notice")
     return rows.filter(read_at=None) if unread else rows
+
+
+def summaries_of(actor: Actor, rows: Collection[Notification]) -> dict[UUID, str]:
+    """What these are about, by object id, for the objects that the actor may still see."""
+    found = {}
+    for kind, summary in SUMMARIES.items():
+        ids = {row.notice.object_id for row in rows if row.notice.object_type == kind}
+        found |= {it.pk: summary(it) for it in KINDS[kind].visible(actor).filter(pk__in=ids)}
+    return found
 
 
 def preference_of(actor: Actor) -> Preference:

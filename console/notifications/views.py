@@ -28,9 +28,12 @@ def notifications(request: PageRequest) -> HttpResponse:
         messages.success(request, _("Saved."))
         return redirect("notifications")
     rows = selectors.notifications_for(actor, unread=request.GET.get("show") != "all")
+    shown = page_of(request, rows)
+    summaries = selectors.summaries_of(actor, shown.rows)
     context = {
         "title": _("Notifications"),
-        "page": page_of(request, rows),
+        "page": shown,
+        "rows": [(row, summaries.get(row.notice.object_id)) for row in shown.rows],
         "form": form,
         "email_is_set_up": email_is_set_up(),
     }

@@ -42,11 +42,11 @@ def is_ours(eraser: Eraser) -> bool:
     return eraser.model is not Subject and eraser.model._meta.app_label == "privacy"
 
 
-def counts_in(reach: Reach) -> dict[str, int]:
+def counts_in(reach: Reach, *, precautions: bool = True) -> dict[str, int]:
     counted = (
         (kind_name(eraser.model), with_content(eraser, reach).count())
         for eraser in reversed(erasers())
-        if not is_ours(eraser)
+        if not is_ours(eraser) and (precautions or not eraser.precaution)
     )
     return {name: count for name, count in counted if count}
 

@@ -30,6 +30,8 @@ class Eraser:
     keep: tuple[str, ...] = ()
     #: The rows are copies about other erasers' rows, found with `covered`.
     derived: bool = False
+    #: The rows go with anyone's erasure in case they name them, so none is known to be about them.
+    precaution: bool = False
     #: Runs on the rows first, for whatever else must go or change with them.
     before: Callable[[QuerySet[Any]], object] | None = None
     #: With `delete`, removes the rows and counts them, where a plain DELETE will not do.

@@ -32,6 +32,7 @@ register_eraser(
         ),
     },
     derived=True,
+    precaution=True,
     around=burying_cards,
 )
 register_eraser(
@@ -39,4 +40,5 @@ register_eraser(
     rows=lambda reach: Q(card_import__in=CardImport.objects.filter(_imports_in(reach))),
     delete=True,
     derived=True,
+    precaution=True,
 )

@@ -37,7 +37,7 @@ def open_subject(*, actor: Actor, subject_id: UUID) -> dict[str, Any]:
         "subject": subject.identifier,
         "created_at": subject.created_at,
         "held": Held(actor.tenant_id).anything_in(reach),
-        "counts": inventory.counts_in(reach),
+        "counts": inventory.counts_in(reach, precautions=False),
         "records": list(inventory.newest_in(reach)),
         "served_to": list(inventory.newest_served(reach)),
         "read_by": inventory.readers_of(actor, reach),

@@ -91,6 +91,16 @@ def test_erasure_reaches_an_upload_but_not_another_tenants(api, world):
     assert world.browser("curator").get(f"/{path}").status_code == 200
 
 
+def test_an_upload_is_not_listed_as_held_about_everyone_but_their_erasure_warns_of_it(api, world):
+    upload(api)
+    admin, stranger = world.api("tenant_admin"), subject_named(world.tenant.pk, "stranger")
+
+    held = admin.get(f"subjects/{stranger.pk}/").json()["counts"]
+    preview = admin.post("erasures/", {"subject": "stranger", "reason": "Asked"}).json()["counts"]
+
+    assert ("cardimport" in held, preview["cardimport"]) == (False, 1)
+
+
 def test_an_erasure_stops_an_import_that_has_already_read_its_file(api, world, monkeypatch):
     monkeypatch.setattr(spool, "BATCH", 1)
     api.post(f"{upload(api, '&date_order=dmy')}confirm/")
