@@ -3,16 +3,16 @@
 import time
 from typing import Any
 
-from django.http import HttpRequest
 from django.utils.translation import gettext as _
 
 from console.access.actors import Actor, Via
 from console.environment import env
 from console.errors import Forbidden
-from console.signin.marks import marks_of
 
 NEEDED = "fresh_factor_required"
 RECENT_SECONDS = 10 * 60
+#: Time enough to scan a key and type its code.
+ENROLLING_SECONDS = 2 * 60
 
 
 def fresh_seconds() -> int:
@@ -38,11 +38,16 @@ def factor_refusal(actor: Actor, target: Any) -> Forbidden:
     return Forbidden(detail, code=NEEDED, target=target)
 
 
-def is_recent(request: HttpRequest) -> bool:
-    return time.time() - marks_of(request).shown_at <= RECENT_SECONDS
+def is_recent(actor: Actor) -> bool:
+    """Whether they may change how they sign in."""
+    if not actor.factor:
+        return time.time() - actor.shown_at <= RECENT_SECONDS
+    # A new passkey or new recovery codes would turn a stale factor into a fresh one.
+    allowed = min(max(fresh_seconds(), ENROLLING_SECONDS), RECENT_SECONDS)
+    return time.time() - actor.factor_at <= allowed
 
 
-def ensure_recent(request: HttpRequest) -> None:
+def ensure_recent(actor: Actor) -> None:
     """Or whoever found a browser left open could give the account a factor of their own."""
-    if not is_recent(request):
+    if not is_recent(actor):
         raise Forbidden(_("Confirm that it is you, then try again."), code="confirm_first")

@@ -34,4 +34,4 @@ def mark(request: HttpRequest, **changes: Any) -> None:
 
 
 def with_factor(actor: Actor, marks: Marks) -> Actor:
-    return replace(actor, factor=marks.factor, factor_at=marks.factor_at)
+    return replace(actor, factor=marks.factor, factor_at=marks.factor_at, shown_at=marks.shown_at)

@@ -24,6 +24,7 @@ from console.privacy.two_person import (
     need_second,
     takes_two,
 )
+from console.signin.freshness import is_recent
 
 
 @transaction.atomic
@@ -113,7 +114,10 @@ def _may_direct_resets(actor: Actor, person: Person) -> bool:
     """Choosing where reset links go is as good as setting the password."""
     if actor.via == Via.TOKEN:
         return False
-    return person.pk == actor.id or not (binds(actor) and is_keyholder(person))
+    if person.pk == actor.id:
+        # Or whoever found their browser left open would need no current password.
+        return is_recent(actor)
+    return not (binds(actor) and is_keyholder(person))
 
 
 def _give_password(actor: Actor, person: Person, password: str | None) -> None:

@@ -34,9 +34,10 @@ def change_password(request: HttpRequest, *, actor: Actor, current: str, passwor
 
 
 def confirm_password(request: HttpRequest, *, actor: Actor, password: str) -> None:
+    """For someone with no second factor, though their browser may remember a former one."""
     if _check_password(request, actor.as_person().username, password) is None:
         raise Invalid(_("This is not your password."), field="password")
-    marks.mark(request)
+    marks.mark(request, factor=None, factor_at=0)
 
 
 def _check_password(request: HttpRequest, username: str, password: str) -> Person | None:

@@ -23,7 +23,7 @@ from console.errors import Conflict, Forbidden, Invalid
 from console.privacy.two_person import is_keyholder, need_second, takes_two
 from console.sealed import seal, unseal
 from console.signin.freshness import ensure_recent
-from console.signin.marks import marks_of
+from console.signin.marks import mark, marks_of
 from console.signin.models import FactorGuard
 from console.signin.selectors import (
     APP,
@@ -126,7 +126,7 @@ def reset_factors(*, actor: Actor, person_id: UUID, reason: str = "") -> Person:
 
 
 def _lock_own(request: PageRequest, actor: Actor) -> tuple[Person, FactorGuard]:
-    ensure_recent(request)
+    ensure_recent(actor)
     person = one(people_for(actor), lock=True, pk=actor.id)
     guard, session = lock_guard(person), marks_of(request)
     # A reset, or an enrolment in another browser, may have committed since the request began.
@@ -141,7 +141,14 @@ def _enrolled(request: PageRequest, person: Person, row: Authenticator, kind: Fa
         "signin.factor.added", actor=request.actor, target=person, changes=changes, details=details
     )
     note_factor(request, kind.value)
-    return [] if authenticators_of(person).filter(type=RECOVERY).exists() else _new_codes(person)
+    if authenticators_of(person).filter(type=RECOVERY).exists():
+        return []
+    # Other browsers may remember a factor that has since been removed.
+    guard = lock_guard(person)
+    guard.generation += 1
+    guard.save()
+    mark(request, generation=guard.generation)
+    return _new_codes(person)
 
 
 def _new_codes(person: Person) -> list[str]:

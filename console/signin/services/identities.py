@@ -37,6 +37,7 @@ def sign_in_through(request: HttpRequest, provider: Provider, vouched: Vouched) 
 
 def connect(request: HttpRequest, provider: Provider, vouched: Vouched, *, actor: Actor) -> None:
     """For someone who is signed in here, and has now signed in at the provider too."""
+    provider = one(working_providers(), pk=provider.pk, tenant=actor.tenant_id)
     identity = _recognise_or_record(request, provider, vouched, actor)
     marks.mark(request, identity=str(identity.pk))
 

@@ -1,7 +1,9 @@
 """The one way into a browser session, and the way out."""
 
 import time
+from datetime import timedelta
 
+from django.conf import settings
 from django.contrib import auth
 from django.db import transaction
 from django.http import HttpRequest
@@ -65,10 +67,10 @@ def finish_sign_in(request: HttpRequest, person: Person, *, code: str, passkey: 
 
 def why_over(session: Marks, demands: Demands) -> str:
     """Why a session may not go on, if it may not."""
-    if session.generation != demands.generation:
-        return "Their second factors were reset."
     if demands.has_factor and not session.factor:
         return "This browser never gave their second factor."
+    if session.generation != demands.generation:
+        return "Their second factors were reset or replaced."
     if session.identity and not demands.identity_stands:
         return "The provider or the identity that they came with no longer works."
     if demands.require_sso and demands.is_connected and not session.identity:
@@ -91,6 +93,8 @@ def _start(
     told = {name: value for name, value in how.items() if value}
     record_attempt("access.person.signed_in", request, actor, person, **told)
     auth.login(request, person, BACKEND)
+    # A fixed end, or every write to the session would put it off.
+    request.session.set_expiry(timedelta(seconds=settings.SESSION_COOKIE_AGE))
     request.session.pop(WAITING, None)
     marks.mark(
         request,

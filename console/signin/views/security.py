@@ -57,7 +57,7 @@ def confirmed(view: Callable[..., HttpResponse]) -> Callable[..., HttpResponse]:
 
     @wraps(view)
     def guarded(request: PageRequest, **ids: Any) -> HttpResponse:
-        if is_recent(request):
+        if is_recent(request.actor):
             return view(request, **ids)
         back = request.path if request.method == "GET" else reverse("security")
         return redirect(reverse("security_confirm", query={"next": back}))
@@ -76,7 +76,7 @@ def overview(request: PageRequest) -> HttpResponse:
         **summary,
         "has_app": any(factor["kind"] == "totp" for factor in summary["factors"]),
         "providers": [(row, row.issuer in connected) for row in _providers(request)],
-        "is_recent": is_recent(request),
+        "is_recent": is_recent(request.actor),
     }
     template = "required" if request.must else "security"
     return _show(request, template, _("Sign-in and security"), **context)

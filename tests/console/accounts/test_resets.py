@@ -25,6 +25,7 @@ from console.errors import Forbidden, NotFound
 from console.privacy.services.control import set_two_person_control
 from console.proof.verification import verify
 from console.signin.models import Identity, Provider, SignInRules
+from tests.console.signin.helpers import by_password
 from tests.support.database import tables_holding
 from tests.support.jobs import run_jobs
 from tests.support.mail import link_in
@@ -172,9 +173,22 @@ def test_an_address_set_with_a_token_gets_no_link_until_its_person_saves_it(worl
     world.api("viewer").patch(f"people/{world.who('viewer').pk}/", moved)
     assert mailed_to(mailbox, "viewer") == []
 
-    world.browser("viewer").post("/account/", moved)
+    by_password(world, "viewer")[0].post("/account/", moved)
 
     assert mailed_to(mailbox, "viewer") == ["moved@example.com"]
+
+
+def test_a_browser_left_open_cannot_redirect_its_persons_reset(world, mailbox):
+    browser, _ = by_password(world, "viewer")
+    moved = {"email": "moved@example.com"}
+    with time_machine.travel(timezone.now() + timedelta(minutes=11)):
+        page = browser.post("/account/", moved, follow=True).text
+        assert mailed_to(mailbox, "viewer") == []
+        assert "/account/security/confirm/" in page
+
+        browser.post("/account/security/confirm/", {"password": PASSWORD})
+        browser.post("/account/", moved)
+        assert mailed_to(mailbox, "viewer") == ["moved@example.com"]
 
 
 def test_under_two_person_control_one_admin_cannot_redirect_anothers_reset(world, mailbox):

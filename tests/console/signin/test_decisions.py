@@ -59,6 +59,14 @@ def test_the_approver_is_asked_without_losing_their_comment(world):
     assert faults(world) == set()
 
 
+def test_a_stale_factor_cannot_be_traded_for_a_fresh_one(world):
+    browser, *_ = enrol(world, "approver")
+    with later(minutes=6):
+        for path in ("recovery-codes/", "passkey/"):
+            reply = browser.post(f"/account/security/{path}")
+            assert reply.get("Location", "").startswith("/account/security/confirm/")
+
+
 def test_a_claim_does_not_count_votes_from_before_the_policy_asked(world):
     approval = vote(world, make_request(world))
     make_policy(world, fresh_factor=True)

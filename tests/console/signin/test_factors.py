@@ -46,6 +46,18 @@ def test_a_session_that_never_gave_the_factor_ends(world):
     assert not is_in(world.browser("viewer"))
 
 
+def test_a_new_first_factor_ends_sessions_that_gave_the_old_one(world):
+    browser, _, codes = enrol(world, "viewer")
+    other, _ = by_password(world, "viewer")
+    answer(other, codes[0])
+    browser.post(f"/account/security/factors/{Authenticator.objects.get(type='totp').pk}/remove/")
+
+    with later(minutes=11):
+        browser.post("/account/security/confirm/", {"password": PASSWORD})
+        enrol_in(browser)
+        assert (is_in(browser), is_in(other)) == (True, False)
+
+
 def test_secrets_are_not_stored_in_clear(world):
     browser, _ = by_password(world, "viewer")
     assert browser.post("/account/security/app/", {"code": "nope"}).status_code == 400

@@ -19,6 +19,8 @@ from console.privacy.services.control import set_two_person_control
 from console.privacy.two_person import confirm
 from console.signin.fetching import SETTING
 from console.signin.models import Identity, Provider
+from console.signin.oidc import Vouched
+from console.signin.services import identities
 from console.signin.services.identities import disconnect
 from console.signin.services.mappings import add_mapping, remove_mapping
 from console.signin.services.providers import change_provider, remove_provider, set_provider_active
@@ -51,11 +53,14 @@ def why_not(browser):
     return html.unescape(browser.get("/sign-in/sso/failed/").text)
 
 
+def connecting_url(browser, provider):
+    page = browser.post(f"/account/security/connect/{provider.pk}/").text
+    return html.unescape(re.search(r'content="0; url=([^"]+)', page)[1])
+
+
 def connect(browser, directory, provider, subject):
     directory.know(subject)
-    page = browser.post(f"/account/security/connect/{provider.pk}/").text
-    url = html.unescape(re.search(r'content="0; url=([^"]+)', page)[1])
-    return browser.get(directory.authorize(url, subject))
+    return browser.get(directory.authorize(connecting_url(browser, provider), subject))
 
 
 def test_the_first_sign_in_makes_a_person_with_the_mapped_roles(world, directory, provider):
@@ -138,6 +143,29 @@ def test_an_identity_belongs_to_one_person_in_one_tenant(world, directory, provi
     offered = Client().get("/sign-in/sso/?organisation=acme").text
     assert str(provider.pk) in offered
     assert str(theirs.pk) not in offered
+
+
+def test_what_began_with_one_provider_cannot_end_with_another(world, directory, provider):
+    theirs = add_provider(Actor.system("test", world.rival.pk), directory)
+    browser, _ = by_password(world, "viewer")
+    url = connecting_url(browser, provider).replace(str(provider.pk), str(theirs.pk))
+
+    assert browser.get(directory.authorize(url, "s1")).url == "/sign-in/sso/failed/"
+    assert "/oauth2/token" not in directory.asked
+    request, said = browser.get("/account/").wsgi_request, Vouched("s1", "", "", "", frozenset())
+    with refused("not_found"):
+        identities.connect(request, theirs, said, actor=request.actor)
+    assert not Identity.objects.exists()
+
+
+def test_a_session_cannot_be_kept_open_past_twelve_hours(world, directory, provider):
+    browser = directory.sign_in(provider, "s1")
+    with later(hours=11):
+        # Any page that writes to the session would otherwise renew it.
+        browser.get(f"/sign-in/sso/{provider.pk}/")
+        assert is_in(browser)
+    with later(hours=12, minutes=1):
+        assert not is_in(browser)
 
 
 def test_a_deactivated_person_stays_out(world, directory, provider):
