@@ -89,6 +89,12 @@ POLICIES: list[dict[str, Any]] = [
         "claim_delay": 120,
         "reason": "A lower threshold, and two minutes in which to think again.",
     },
+    {
+        **LARGE,
+        "name": "The largest payments take a fresh second factor",
+        "when": f"{PAYMENT} && arguments.amount > 100000",
+        "fresh_factor": True,
+    },
 ]
 SAVED_REASONS = [
     ("finance", "Confirm the bank details by phone first."),
