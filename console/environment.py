@@ -11,6 +11,8 @@ import environ
 import platformdirs
 from django.core.exceptions import ImproperlyConfigured
 
+SERVED_URL = "public-url"
+
 
 class _Variables(environ.FileAwareMapping):
     """NAME_FILE names a file that holds the value of NAME, as container secrets do."""
@@ -53,6 +55,14 @@ def networks(name: str) -> list[str]:
 def data_dir() -> Path:
     chosen = env.str("MEMWARDEN_DATA_DIR", "") or platformdirs.user_data_dir("memwarden")
     return Path(chosen).expanduser().resolve()
+
+
+def served_url() -> str:
+    """Where the console last ran from this data directory, if it has."""
+    try:
+        return (data_dir() / SERVED_URL).read_text().strip()
+    except (OSError, UnicodeError):
+        return ""
 
 
 def stored_secret(path: Path) -> str:

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
-from console.environment import choice, data_dir, env, networks, stored_secret
+from console.environment import choice, data_dir, env, networks, served_url, stored_secret
 
 PACKAGE_DIR = Path(__file__).resolve().parent
 DATA_DIR = data_dir()
@@ -16,7 +16,9 @@ SECRET_KEY = env.str("MEMWARDEN_SECRET_KEY", "") or stored_secret(DATA_DIR / "se
 DEBUG = env.bool("MEMWARDEN_DEBUG", False)
 
 # The address in links that leave the console. `serve` fills it in when the operator has not.
-PUBLIC_URL = env.str("MEMWARDEN_PUBLIC_URL", "http://127.0.0.1:8000").rstrip("/")
+PUBLIC_URL = (
+    env.str("MEMWARDEN_PUBLIC_URL", "").rstrip("/") or served_url() or "http://127.0.0.1:8000"
+)
 ALLOWED_HOSTS = [
     "127.0.0.1",
     "localhost",

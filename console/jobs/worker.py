@@ -1,6 +1,7 @@
 """The worker process: Celery hands it ids, and it runs those jobs on threads."""
 
 import gc
+import logging
 import os
 import socket
 import threading
@@ -12,8 +13,10 @@ from django.core.exceptions import ImproperlyConfigured
 from django.db import Error, close_old_connections
 
 from console import outages
-from console.environment import env
+from console.environment import env, served_url
 from console.jobs import beat, broker, pulses, registry, runner
+
+logger = logging.getLogger(__name__)
 
 THREADS = max(2, env.int("MEMWARDEN_WORKER_THREADS", 6))
 
@@ -27,6 +30,8 @@ def run() -> None:
         app.connection_for_read().get_transport_cls()
     except (ImportError, KeyError, ValueError) as error:
         raise ImproperlyConfigured("CELERY_BROKER_URL is not a broker's URL.") from error
+    if not (env.str("MEMWARDEN_PUBLIC_URL", "") or served_url()):
+        logger.warning("Set MEMWARDEN_PUBLIC_URL, or links in mail and webhooks may lead nowhere.")
     app.set_default()
     app.task(name=broker.TASK)(receive)
     registry.kinds()

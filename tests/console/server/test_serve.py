@@ -2,11 +2,13 @@ import os
 import signal
 import socket
 import subprocess
+import sys
 
 import pytest
 
 from console.server import launch
 from console.server.bodies import MAX_UNSIZED_BYTES
+from tests.support.needs import CHECKOUT
 from tests.support.server import eventually
 
 
@@ -56,6 +58,13 @@ def test_children_come_back_when_killed_and_end_when_serve_is_killed(new_server)
     second = family(server.process.pid)
     server.kill()
     eventually(lambda: not second & processes().keys(), what="the children to end")
+
+
+def test_a_command_makes_links_to_the_running_console(server):
+    script = "import console.settings as it; print(it.PUBLIC_URL)"
+    env = {**os.environ, "MEMWARDEN_DATA_DIR": str(server.data_dir), "MEMWARDEN_PUBLIC_URL": ""}
+    said = subprocess.check_output([sys.executable, "-c", script], env=env, cwd=CHECKOUT, text=True)
+    assert said.strip() == server.url
 
 
 def test_only_known_host_names_are_served(server):
