@@ -63,9 +63,10 @@ class DatabaseWrapper(base.DatabaseWrapper):
         with self.wrap_database_errors:
             idle = connection.pgconn.transaction_status == TransactionStatus.IDLE
             if idle and not self.autocommit:
-                begin = f"BEGIN ISOLATION LEVEL {self.isolation_level.name.replace('_', ' ')}"
-                chosen = connection.isolation_level is not None
-                statements.insert(0, self._command(begin if chosen else "BEGIN"))
+                begin = "BEGIN"
+                if level := connection.isolation_level:
+                    begin += f" ISOLATION LEVEL {level.name.replace('_', ' ')}"
+                statements.insert(0, self._command(begin))
             self._pipeline().exchange(statements)
 
     def create_cursor(self, name: str | None = None) -> Any:
