@@ -6,6 +6,7 @@ import secrets
 import tempfile
 from ipaddress import ip_network
 from pathlib import Path
+from typing import Any
 
 import environ
 import platformdirs
@@ -33,7 +34,14 @@ class _Variables(environ.FileAwareMapping):
         return value
 
 
-env = environ.Env()
+class _Env(environ.Env):
+    def str(self, var: Any, *options: Any, **named: Any) -> Any:
+        """The library takes `$word` for another variable, and so such a secret for one not set."""
+        value = self.ENVIRON.get(var)
+        return super().str(var, *options, **named) if value is None else value
+
+
+env = _Env()
 env.ENVIRON = _Variables()
 
 

@@ -13,6 +13,7 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from console import environment
 from console.audit.models import Envelope, Pending
+from console.backup import passphrases
 from console.jobs import pulses
 from console.jobs.queue import enqueue
 from console.server import logs
@@ -206,6 +207,16 @@ def test_a_setting_may_come_from_a_file(monkeypatch, tmp_path):
     for name, cause in (("A", "not both"), ("B", "is empty"), ("C", "No such file")):
         with pytest.raises(ImproperlyConfigured, match=cause):
             environment.env.str(f"MEMWARDEN_{name}", "default")
+
+
+def test_a_secret_may_begin_with_a_dollar_sign(monkeypatch, tmp_path):
+    (tmp_path / "key").write_text("$HOME")
+    monkeypatch.setenv("MEMWARDEN_SECRET_KEY_FILE", str(tmp_path / "key"))
+    monkeypatch.delenv("MEMWARDEN_SECRET_KEY", raising=False)
+    monkeypatch.setenv("MEMWARDEN_BACKUP_PASSPHRASE", "$ix green bottles")
+
+    assert passphrases.to_encrypt(None, ask=False) == "$ix green bottles"
+    assert environment.env.str("MEMWARDEN_SECRET_KEY", "") == "$HOME"
 
 
 def test_a_bad_setting_is_named(monkeypatch):
