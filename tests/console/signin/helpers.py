@@ -43,7 +43,8 @@ def answer(browser, code):
 
 
 def is_in(browser):
-    return browser.get("/account/").status_code == 200
+    # Guarded like any page, and cheap to draw.
+    return browser.get("/account/password/").status_code == 200
 
 
 def events(action):
