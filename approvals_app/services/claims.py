@@ -21,7 +21,7 @@ from approvals_app.models import (
 from approvals_app.policy import Effect
 from approvals_app.selectors.policies import control_of
 from approvals_app.services.decisions import require_say
-from approvals_app.services.notices import tell
+from approvals_app.services.notices import tell, untell
 from approvals_app.services.reopening import reopen_if_changed
 from approvals_app.services.requests import note_agent_version
 from approvals_app.services.steps import (
@@ -150,6 +150,7 @@ def record_spot_check(
         add_words(actor, approval, CommentKind.SPOT_CHECK.value, comment)
     approval.spot_check, approval.spot_checked_by = finding, actor.person
     save("approval.request.checked", actor, approval, before)
+    untell("sampled", approval)
     if finding == SpotCheck.CONCERN:
         tell("concern", approval, [approval.agent.owner, *people_with(Right.ADMINISTER, approval)])
     return approval

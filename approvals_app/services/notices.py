@@ -10,7 +10,7 @@ from console.access.models import Person
 from console.access.roles import Right
 from console.access.selectors import people_with
 from console.notifications.events import register_event
-from console.notifications.services import notify
+from console.notifications.services import mark_ended, notify
 
 #: Each event's description, its text about an agent, and whether it ends the matter.
 EVENTS = {
@@ -46,6 +46,8 @@ def announce(approval: Approval, was: str | None) -> None:
         tell("waiting" if was else "requested", approval, wanted_for(approval))
     elif status == Status.OUTCOME_UNKNOWN:
         tell(status, approval, [approval.agent.owner, *people_with(Right.DECIDE, approval)])
+    elif was == Status.OUTCOME_UNKNOWN:
+        untell(was, approval)
     elif status in EVENTS and (was or status == Status.REJECTED):
         tell(status, approval)
 
@@ -74,3 +76,8 @@ def tell(event: str, approval: Approval, people: Iterable[Person] = ()) -> None:
     }
     text = f"{(EVENTS[event][1] % approval.agent.name).removesuffix('.')} {which}."
     notify(f"approval.{event}", target=approval, text=text, people=people, data=data)
+
+
+def untell(event: str, approval: Approval) -> None:
+    """What that event asked of people has been done."""
+    mark_ended(approval, f"approval.{event}")

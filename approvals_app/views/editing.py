@@ -74,6 +74,17 @@ class EditForm(ApproveForm):
         return arguments
 
 
+class NumberField(JSONField):
+    """A JSON field in which a number is expected, so a slip is not reported as bad JSON."""
+
+    def to_python(self, value: Any) -> Any:
+        try:
+            return super().to_python(value)
+        except ValidationError as error:
+            advice = _("Enter a number in plain digits, such as 1200.50, with no commas or units.")
+            raise ValidationError(advice, code=error.code) from None
+
+
 def _field(name: str, value: Any, rules: dict[str, Any], needed: bool) -> forms.Field:
     options: dict[str, Any] = {
         "label": reveal(rules.get("title") or name),
@@ -93,7 +104,8 @@ def _field(name: str, value: Any, rules: dict[str, Any], needed: bool) -> forms.
     nested = isinstance(value, dict | list) or rules.get("type") in ("object", "array")
     attrs = {"class": "mono", "spellcheck": "false"}
     widget = forms.Textarea({"rows": 5, **attrs}) if nested else forms.TextInput(attrs)
-    return JSONField(widget=widget, **options)
+    is_number = rules.get("type") in ("number", "integer") or isinstance(value, int | float)
+    return (NumberField if is_number else JSONField)(widget=widget, **options)
 
 
 def _choice_field(allowed: list[Any], options: dict[str, Any]) -> forms.Field:

@@ -16,7 +16,7 @@ from console.errors import Invalid, NotFound, Problem
 from console.paging import NEWEST_FIRST, Page
 from console.ui.forms import REFUSAL
 from console.ui.pages import page_of, url_with
-from console.ui.registry import navigation_for
+from console.ui.registry import folded, navigation_for
 from console.ui.text import Label
 
 M = TypeVar("M", bound=Model)
@@ -38,7 +38,8 @@ class Queue(Generic[M]):
         """The answer to a commit that succeeded: on to the next item."""
         if "HX-Request" in self.request.headers:
             sections = navigation_for(self.request.actor, self.request.path)
-            navigation = render_to_string("ui/parts/navigation.html", {"sections": sections})
+            context = {"sections": sections, "folded": folded(sections)}
+            navigation = render_to_string("ui/parts/navigation.html", context)
             return JsonResponse({"settled": str(message), "navigation": navigation})
         messages.success(self.request, str(message))
         return HttpResponseRedirect(url_with(self.request, item=None))

@@ -1,3 +1,3 @@
-from console.notifications.services.announcing import notify
+from console.notifications.services.announcing import mark_ended, notify
 
-__all__ = ["notify"]
+__all__ = ["mark_ended", "notify"]

@@ -54,8 +54,7 @@ def notify(
         if Notice.objects.filter(once=key).exists():
             return
     if EVENTS[event].closes:
-        earlier = Notification.objects.filter(notice__object_id=target.pk, read_at=None)
-        earlier.update(read_at=timezone.now(), awaits_digest=False)
+        mark_ended(target)
     notice = new_notice(event, target, text, data, key)
     _tell(notice, {person.pk: person for person in people if person.is_active}.values())
     for destination in Destination.objects.filter(
@@ -65,6 +64,14 @@ def notify(
     ):
         if not destination.events or event in destination.events:
             post([notice], destination=destination)
+
+
+def mark_ended(target: Any, event: str = "") -> None:
+    """The matter is over, so its notifications, or those of one event, count as read."""
+    earlier = Notification.objects.filter(notice__object_id=target.pk, read_at=None)
+    if event:
+        earlier = earlier.filter(notice__event=event)
+    earlier.update(read_at=timezone.now(), awaits_digest=False)
 
 
 def new_notice(

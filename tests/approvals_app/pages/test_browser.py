@@ -6,7 +6,7 @@ from playwright.sync_api import expect
 
 from approvals_app.models import Approval, Vote
 from console.audit.models import Envelope, Nature
-from tests.approvals_app.factories import make_action, make_request
+from tests.approvals_app.factories import claim, make_action, make_policy, make_request
 from tests.support import airline
 
 #: So many of the airline's requests, at least. 123 is all of them, and takes minutes.
@@ -106,3 +106,18 @@ def test_two_approvers_clear_the_airline_requests_without_colliding(visit, world
     assert Vote.objects.count() == len(requests) >= AIRLINE_REQUESTS
     assert all(Vote.objects.filter(person=person).count() > len(requests) / 3 for person in people)
     assert not Envelope.objects.filter(nature=Nature.REFUSAL).exists()
+
+
+def test_a_side_queues_count_falls_as_it_is_worked(visit, world):
+    make_action(world)
+    make_policy(world, "All", "true", "sample", sample_rate=1)
+    for _ in range(2):
+        claim(world, make_request(world))
+    tab = visit("/approvals/spot-checks/", user=world.who("approver"))
+    tab.settled()
+
+    for label in ("Spot checks 1", "Spot checks"):
+        press(tab, "a")
+        commit(tab)
+        expect(tab.page.locator(".tabs [aria-current=page]")).to_have_text(label)
+        tab.settled()

@@ -127,6 +127,15 @@ def test_the_schema_shapes_the_edit_form_and_holds_the_edit(world):
     assert approval.arguments == {"amount": 100, "speed": "fast"}
 
 
+def test_a_mistyped_number_is_explained_as_a_number(world):
+    approval = make_request(world)
+
+    reply = edit(world, approval, amount="1,200")
+
+    assert (reply.status_code, approval.version) == (400, 1)
+    assert "Enter a number in plain digits" in text_of(reply)
+
+
 def test_arguments_can_be_edited_as_json_but_not_both_ways_at_once(world):
     approval = make_request(world)
 

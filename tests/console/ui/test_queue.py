@@ -40,6 +40,7 @@ def test_keys_clear_the_queue(open_queue, pending):
     assert statuses(pending) == ["pending", "approved", "rejected", "pending"]
     expect(tab.page.locator(".is-settled")).to_have_count(2)
     expect(tab.page.locator(".nav .count")).to_have_text("2")
+    expect(tab.page.locator(".nav .count")).to_be_visible()
     tab.assert_accessible()
 
     press(tab, "a", "Control+Enter", "a", "Control+Enter")

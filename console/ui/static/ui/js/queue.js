@@ -111,12 +111,20 @@ async function commit(form) {
     const { settled, navigation } = JSON.parse(reply.text);
     toast(settled);
     document.querySelector(".nav").replaceChildren(...parse(navigation).querySelector(".nav").children);
+    countDown();
     await advance(item);
   } else {
     setBusy(false);
     showRefusal(reply, focused);
   }
   committing = false;
+}
+
+/** The open tab's count, where it has one, is of the items still waiting. */
+function countDown() {
+  const count = document.querySelector(".queue-filters .tabs [aria-current=page] .count");
+  if (count?.textContent === "1") count.remove();
+  else if (/^\d+$/.test(count?.textContent)) count.textContent -= 1;
 }
 
 function showRefusal(reply, focused) {
