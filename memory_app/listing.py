@@ -61,7 +61,7 @@ def page_of_cards(
         return Results(_detailed(actor, page.rows), page.next_cursor, total, ranking.partial)
     period = given.pop("created_after", None), given.pop("created_before", None)
     cards = in_period(filter_cards(actor, **given), "created_at", *period)
-    places = _located(actor, cards, given).values("id", "created_at")
+    places: QuerySet[Card, Any] = _located(actor, cards, given).values("id", "created_at")
     page = paginate(places, cursor=cursor, limit=limit, count=count)
     return Page(_detailed(actor, page.rows), page.next_cursor, page.count)
 

@@ -75,7 +75,7 @@ def test_a_lock_out_holds_one_client_and_not_everyone_behind_the_proxy(world, se
     assert "192.0.2.8" in failures.latest("id").payload.body
 
 
-@pytest.mark.parametrize("offered", [None, "not an id", str(uuid4())])
+@pytest.mark.parametrize("offered", [None, "not an id", "5f0c6f0e-7d0b-4b52-9a3e-2f6f1d8c4a17"])
 def test_the_reply_and_the_audit_event_carry_one_id(world, settings, offered):
     settings.TRUSTED_PROXIES = ["127.0.0.1"]
     headers = {"X-Request-ID": offered} if offered else {}
