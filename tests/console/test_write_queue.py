@@ -1,10 +1,11 @@
 """SQLite's writers take turns."""
 
 import threading
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 
 import pytest
 from django.db import OperationalError, connection, transaction
+from django.db.backends.sqlite3 import base
 
 from console import outages, write_queue
 
@@ -58,4 +59,37 @@ def test_a_turn_ends_however_its_transaction_does(ending):
         assert not is_free()
         ending()
 
+    assert is_free()
+
+
+def test_waiting_behind_other_processes_counts_against_the_timeout(monkeypatch):
+    clock, statements = [0.0], []
+
+    @contextmanager
+    def long_line(folder):
+        clock[0] += 29
+        yield
+
+    connection.ensure_connection()
+    monkeypatch.setattr(write_queue, "_next_among_processes", long_line)
+    monkeypatch.setattr(write_queue, "monotonic", lambda: clock[0])
+    connection.connection.set_trace_callback(statements.append)
+    with transaction.atomic():
+        connection.connection.set_trace_callback(None)
+
+    begin = statements.index("BEGIN IMMEDIATE")
+    assert "PRAGMA busy_timeout = 1000" in statements[:begin]
+    assert connection.connection.execute("PRAGMA busy_timeout").fetchone() == (30_000,)
+
+
+def test_a_turn_ends_if_its_commit_is_interrupted(monkeypatch):
+    def interrupted(self):
+        raise KeyboardInterrupt
+
+    with monkeypatch.context() as patch:
+        patch.setattr(base.DatabaseWrapper, "_commit", interrupted)
+        with pytest.raises(KeyboardInterrupt), transaction.atomic():
+            pass
+
+    assert not connection.connection.in_transaction
     assert is_free()
