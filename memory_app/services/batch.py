@@ -112,6 +112,7 @@ def open_cards(
     """
     with transaction.atomic():
         lock_tenant(actor.tenant_id, shared=not exclusive)
+        actor = actor.fresh()
         visible = dict(cards_for(actor).filter(pk__in=card_ids).values_list("pk", "workspace"))
         batch = Batch(actor, lock_workspaces(Q(pk__in=set(visible.values()))))
         batch.load(Q(pk__in=visible), also=also)

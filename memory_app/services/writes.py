@@ -57,7 +57,7 @@ def delete_card(
     *, actor: Actor, run_id: UUID, scope: Mapping[str, str], key: str, replace_own: bool = False
 ) -> Written | None:
     """An agent's delete, which proposes retirement. None if no such card is being served."""
-    with _writing(actor):
+    with _writing(actor) as actor:
         run = Drafts(actor).run(run_id)
         place = agent_scope(actor, run, scope)
         here = Q(department=place.department_id, scope_type=place.type, scope_id=place.id)
@@ -98,7 +98,7 @@ def _write(
                 raise
             refused[position] = problem
 
-    with _writing(actor):
+    with _writing(actor) as actor:
         drafts = Drafts(actor)
         checked: dict[int, tuple[Scope, Write]] = {}
         for position, fields in enumerate(cards):
@@ -122,12 +122,13 @@ def _write(
 
 
 @contextmanager
-def _writing(actor: Actor) -> Iterator[None]:
+def _writing(actor: Actor) -> Iterator[Actor]:
     """Screening never takes down what is served, so no write needs the exclusive lock."""
     try:
         with transaction.atomic():
             lock_tenant(actor.tenant_id, shared=True, wait=not actor.agent)
-            yield
+            # A role or share may have been revoked while a person waited for the lock.
+            yield actor if actor.agent else actor.fresh()
     except CapReached as reached:
         pause(actor, reached)
         raise
