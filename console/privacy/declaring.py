@@ -79,6 +79,9 @@ class Declared:
     unclaimed: list[Callable[[Reach], QuerySet[Any]]] = field(default_factory=list)
     #: By the type of a ledger's entry: destroys it again, and says whether that was needed.
     replayers: dict[str, Callable[[Actor, Any], bool]] = field(default_factory=dict)
+    #: Each takes the entry of an erasure whose subject is not known here, destroys again what went
+    #: with it though no link led there, and says whether that was needed.
+    unlinked: list[Callable[[Any], bool]] = field(default_factory=list)
 
 
 declare = Declared()

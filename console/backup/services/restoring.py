@@ -11,6 +11,7 @@ from django.db import DatabaseError, connection, transaction
 
 from console.access.models import Tenant
 from console.audit.guards import install_guards
+from console.audit.models import Envelope
 from console.audit.services import record
 from console.backup import loading, schema, secret
 from console.backup.archive import Archive, Section
@@ -29,6 +30,10 @@ NO_HISTORY = (
     "Nothing is known of the time since the backup. Revoke again the keys, tokens and roles "
     "revoked since, and place again the legal holds. An operation first requested since can be "
     "requested, and run, a second time."
+)
+SOME_HISTORY = (
+    "The replaced database lacked part of the time since this backup, as after an earlier restore. "
+    "Check the keys, tokens and roles revoked since, the legal holds, and the operations run."
 )
 ALWAYS = (
     "Everything else is as it was then, including passwords, second factors, policies, stops, "
@@ -57,6 +62,7 @@ def restore_backup(
         ensure_confirmed(replace)
         before = set(Tenant.objects.values_list("pk", flat=True))
         noted = {each: _note(each.note, restore) for each in steps() if each.note}
+        has_gap = _note(_has_gap, restore)
         rows = sum(backup.counts.values())
         counts = loading.replace_rows(connection, tables, sections, rows=rows)
         install_guards()
@@ -71,6 +77,8 @@ def restore_backup(
             restore.warn(NO_LEDGER)
         if Tenant.objects.exclude(pk__in=before).exists():
             restore.warn(NO_HISTORY)
+        elif has_gap:
+            restore.warn(SOME_HISTORY)
         restore.warn(ALWAYS)
         for each in steps():
             each.apply(restore, *([noted[each]] if each.note else []))
@@ -114,6 +122,15 @@ def _tables_in(backup: Archive) -> Iterator[Section]:
             ledger.merge(filter(None, (ledger.parse(line) for (line,) in section.rows)))
         else:
             yield section
+
+
+def _has_gap(restore: Restore) -> bool:
+    """Whether the present database missed the backup being taken, or has been put back since."""
+    since = Envelope.objects.filter(
+        tenant_id__in=Tenant.objects.values("pk"), at__gte=restore.taken_at
+    )
+    taken = since.filter(action="installation.backup.taken")
+    return not taken.exists() or since.filter(action="installation.backup.restored").exists()
 
 
 def _note(note: Callable[[Restore], Any], restore: Restore) -> Any:

@@ -83,7 +83,8 @@ def _erase(actor: Actor, entry: ledger.Entry, subject_id: UUID | None) -> bool:
     older = Subject.objects.filter(created_at__lte=entry.at).exclude(identifier=None)
     subject = older.filter(pk=subject_id).first() if subject_id else None
     if subject is None:
-        return False
+        needed = [again(entry) for again in declared().unlinked]
+        return any(needed)
     fields = {"tenant_id": entry.tenant, "subject": subject, "status": "previewed"}
     erasure, _ = Erasure.objects.get_or_create(pk=entry.id, defaults=fields)
     carry_out(actor, erasure, holds_since=entry.at)

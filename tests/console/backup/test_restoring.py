@@ -5,8 +5,10 @@ from datetime import timedelta
 import pytest
 from django.core.management import CommandError
 from django.db import DatabaseError, close_old_connections, connection, transaction
+from django.utils import timezone
 
-from approvals_app.models import Approval
+from approvals_app.models import Approval, Delegation
+from approvals_app.services.delegations import delegate, revoke_delegation
 from console.access.models import Key, Tenant
 from console.access.services.credentials import revoke_key, rotate_key
 from console.access.services.grants import revoke_grant
@@ -29,8 +31,10 @@ from console.signin.models import Provider
 from console.signin.services.providers import create_provider, remove_provider
 from console.stops.models import Stop
 from console.stops.services import resume
-from memory_app.cleanup.services.steps import confirm_cleanup, preview_cleanup
+from memory_app.cleanup.services.steps import cancel_cleanup, confirm_cleanup, preview_cleanup
 from memory_app.models import Card
+from memory_app.transfer.models import Upload
+from memory_app.transfer.services import confirm_import, preview_import
 from tests.approvals_app.factories import claim, make_request, report, vote
 from tests.console.backup.looking import findings, stored_rows
 from tests.console.privacy.factories import erase, hold
@@ -128,13 +132,75 @@ def test_what_was_destroyed_stays_destroyed(world, here, run, file, machine):
     assert list(ledger.read(ledger.path())) == list(ledger.read(own_ledger))
 
 
+def test_an_import_in_the_backup_does_not_bring_back_someone_erased(world, run, file, machine):
+    admin = world.actor("tenant_admin")
+    rows = b"key,value,scope_type,scope_id\nseat,marker-value,user,marker-alice\n"
+    upload = {"content": rows, "name": "cards.csv", "department": world.support.slug}
+    confirm_import(actor=admin, import_id=preview_import(actor=admin, **upload).pk)
+    run("backup", file)
+    run_jobs("memory.import")
+    assert Card.objects.get().value == "marker-value"
+    erase(world, "marker-alice")
+    own_ledger = ledger.path()
+    machine()
+
+    run("restore", file, "--ledger", own_ledger)
+
+    assert not Upload.objects.exists()
+    run_jobs("memory.import")
+    assert tables_holding("marker-") == []
+    assert findings() == []
+    preview_import(actor=admin, **upload)
+    assert run("erasures_replay")["replayed"] == 0
+    assert Upload.objects.exists()
+
+
+def test_a_purge_that_was_cancelled_does_not_go_on(world, run, file):
+    admin, purges = world.actor("tenant_admin"), {}
+    for key in ("saved", "unwanted"):
+        make_card(world, key)
+        purges[key] = preview_cleanup(actor=admin, filter={"key": key}, action="purge", reason="No")
+        confirm_cleanup(actor=admin, cleanup_id=purges[key].pk, count=1)
+    run("backup", file)
+    cancel_cleanup(actor=admin, cleanup_id=purges["saved"].pk)
+
+    run("restore", file, "--replace")
+    run_jobs("memory.cleanup")
+
+    assert list(Card.objects.filter(status="active").values_list("key", flat=True)) == ["saved"]
+    assert findings() == []
+
+
+def test_it_warns_if_the_database_that_it_replaces_has_lost_history(world, run, file):
+    world.who("tenant_admin")
+    older = file.with_name("older")
+    run("backup", older)
+    world.secret("agent")
+    run("backup", file)
+    revoke_key(actor=world.system, key_id=Key.objects.get().pk)
+
+    by_mistake = run("restore", older, "--replace")
+    meant = run("restore", file, "--replace")
+
+    assert Key.objects.get().revoked_at is None
+    assert by_mistake["warnings"] == [restoring.ALWAYS]
+    assert restoring.SOME_HISTORY in meant["warnings"]
+
+
 def test_what_was_revoked_or_held_stays_so_and_nothing_is_sent_again(world, run, file, receiver):
     admin = world.actor("tenant_admin")
     create_destination(actor=admin, name="Desk", format="webhook", url=receiver.origin)
     make_request(world)
     callers = {name: world.api(name) for name in ("agent", "viewer", "curator", "tenant_auditor")}
     browser = world.browser("tenant_admin")
+    lent = delegate(
+        actor=world.actor("approver"),
+        department="support",
+        to="tenant_auditor",
+        ends_at=timezone.now() + timedelta(days=1),
+    )
     run("backup", file)
+    revoke_delegation(actor=admin, delegation_id=lent.pk)
     revoke_key(actor=admin, key_id=Key.objects.get().pk)
     set_person_active(actor=admin, person_id=world.who("viewer").pk, active=False)
     revoke_grant(actor=admin, grant_id=world.who("curator").grants.get().pk)
@@ -148,6 +214,7 @@ def test_what_was_revoked_or_held_stays_so_and_nothing_is_sent_again(world, run,
     assert answers["curator"].json()["results"] == []
     assert answers["tenant_auditor"].json()["results"] != []
     assert browser.get("/").status_code == 302
+    assert Delegation.objects.get().revoked_at
     assert Hold.objects.get().reason == "A dispute"
     assert {each.status for each in Delivery.objects.filter(pk__in=queued)} == {"failed"}
     to_send = {job.arguments.get("delivery_id") for job in runner.due()}
