@@ -7,7 +7,7 @@ from django.utils.translation import gettext as _
 
 from approvals_app.evidence.exhibits import status_in_words
 from approvals_app.evidence.forms import ActionSearch
-from approvals_app.evidence.search import pack_of_actions, search_actions
+from approvals_app.evidence.search import CRITERIA, pack_of_actions, search_actions
 from approvals_app.models import Approval
 from approvals_app.selectors.requests import with_people
 from console.access.permissions import require_anywhere
@@ -52,7 +52,14 @@ def search_pack(request: PageRequest) -> HttpResponseBase:
     ):
         return pack_download(done.value)
     back = f"{reverse('evidence')}?{request.GET.urlencode()}"
-    return pack_form(request, form, _("Evidence"), back)
+    return pack_form(request, form, _("Evidence"), back, covers=_covered_by(filters))
+
+
+def _covered_by(filters: ActionSearch) -> str:
+    criteria = [str(CRITERIA[name]) for name in filters.changed_data]
+    if not criteria:
+        return _("It covers every action in the departments that you audit.")
+    return _("It covers the actions that match your search (%s).") % ", ".join(criteria)
 
 
 def _row(approval: Approval) -> dict[str, Any]:

@@ -35,21 +35,21 @@ class LimitForm(forms.Form):
 def agent_limit(request: PageRequest, agent_id: UUID) -> HttpResponse:
     agent = one(agents_for(request.actor), pk=agent_id)
     service = partial(limit_agent, agent_id=agent_id)
-    return _edit(request, agent, service, agent_id, otherwise=models.CALLS_PER_MINUTE)
+    return _edit(request, agent, service, agent, otherwise=models.CALLS_PER_MINUTE)
 
 
 @page("GET", "POST")
 def key_limit(request: PageRequest, key_id: UUID) -> HttpResponse:
     key = one(keys_for(request.actor), pk=key_id)
     service = partial(limit_key, key_id=key_id)
-    return _edit(request, key, service, key.agent_id, otherwise=key.agent.limit_in_force)
+    return _edit(request, key, service, key.agent, otherwise=key.agent.limit_in_force)
 
 
 def _edit(
     request: PageRequest,
     row: models.Agent | models.Key,
     service: partial[models.Agent] | partial[models.Key],
-    agent_id: UUID,
+    agent: models.Agent,
     otherwise: int,
 ) -> HttpResponse:
     require(request.actor, Right.ADMINISTER, row)
@@ -59,12 +59,14 @@ def _edit(
         if otherwise
         else _("Left blank, there is no limit.")
     )
+    back = reverse("agent", args=[agent.pk])
     return save(
         request,
         form,
         service,
         done=_("Rate limit saved."),
-        back=reverse("agent", args=[agent_id]),
+        back=back,
+        crumbs=[(_("Agents"), reverse("agent_list")), (agent.name, back)],
         title=_("Rate limit of %(name)s") % {"name": row.label},
         intro=_("Each key is counted apart. A call past the limit is refused, and told to wait."),
     )

@@ -36,6 +36,16 @@ NOUNS = {
     "payload": _("Audit details"),
     "storedreply": _("Stored replies"),
     "notice": _("Notifications"),
+    "threadcheckpoint": _("LangGraph checkpoints"),
+    "pendingwrite": _("LangGraph pending writes"),
+    "invitation": _("Invitations"),
+    "capturerule": _("Capture rules"),
+    "stop": _("Reasons for stops"),
+    "cleanup": _("Reasons for cleanups"),
+    "criteria": _("Filters of cleanups"),
+    "cleanupschedule": _("Cleanup schedules"),
+    "cardimport": _("Import reports, which could name them"),
+    "upload": _("Uploaded files, which could name them"),
 }
 
 

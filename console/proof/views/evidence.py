@@ -57,15 +57,18 @@ def record_pack(request: PageRequest, object_id: UUID) -> HttpResponseBase:
     return pack_form(request, form, target.label, url_of(target))
 
 
-def pack_form(request: PageRequest, form: PackForm, about: str, back: str) -> HttpResponse:
+def pack_form(
+    request: PageRequest, form: PackForm, about: str, back: str, *, covers: str = ""
+) -> HttpResponse:
+    what = _(
+        "One zip: a report to read or print, and the audit events with proofs that anyone can "
+        "check with your public key. The export is recorded."
+    )
     return render_form(
         request,
         form,
         title=_("Evidence pack"),
-        intro=_(
-            "One zip: a report to read or print, and the audit events with proofs that anyone can "
-            "check with your public key. The export is recorded."
-        ),
+        intro=f"{covers} {what}".strip(),
         button=_("Download"),
         cancel=back,
         crumbs=[(about, back)],

@@ -146,6 +146,16 @@ def test_an_export_leaves_nothing_that_erasure_misses_and_works_after_it(world):
     assert pack_of(world, approval).verify(public_key(world)).counts["erased"]
 
 
+def test_the_pack_page_says_whether_a_search_narrows_it(world):
+    whole, narrowed = (
+        world.browser("auditor").get(f"/evidence/pack/?{query}").content.decode()
+        for query in ("subject=&unseen=", "subject=al&case_id=7")
+    )
+
+    assert "It covers every action" in whole
+    assert "match your search (Data subject, Case)" in narrowed
+
+
 def test_too_large_a_pack_is_refused_and_not_recorded(world, case, monkeypatch):
     monkeypatch.setattr(building, "MOST_RECORDS", 2)
 

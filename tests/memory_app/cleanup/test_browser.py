@@ -64,3 +64,17 @@ def test_an_admin_selects_previews_confirms_undoes_and_schedules(
     look("schedule")
     tab.go("/cleanups/")
     look("list")
+
+
+def test_a_filter_that_was_typed_and_not_applied_still_narrows_the_preview(
+    transactional_db, visit, world, broom
+):
+    broom.fill(3, value=lambda number: "Locker" if number else "Doorstep")
+    page = visit("/cleanups/new/", user=world.who("admin")).page
+
+    page.fill("[name=q]", "Doorstep")
+    expect(page.get_by_text("3 cards that you administer match")).to_be_hidden()
+    page.get_by_label("Reason").fill("No more doorsteps.")
+    page.get_by_role("button", name="Preview").click()
+
+    expect(page.get_by_text("This preview holds 1 card")).to_be_visible()
