@@ -106,16 +106,23 @@ def test_context(bench):
         post(bench.admin, "cards/", department="support", **{**cards[0], "value": value})
         ours(calls=1)
 
+    _, _, bare_run = bench.new_run()
+
+    def ours_without_cards():
+        bench.wire.post(f"runs/{bare_run}/context/", [{"budget_tokens": 8000}] * CALLS)
+
     work = f"Context of {CARDS} cards with its receipt, against `search`"
     bench.report(work, bench.race(ours=ours, peer=peer), 0.8, 1.5)
     crowd = bench.race(ours=lambda: ours(CROWD), peer=lambda: peer(CROWD))
     bench.report(f"  with {CROWD} clients at once", crowd)
     changed = bench.race(ours=ours_after_a_change, peer=lambda: peer(calls=1))
     bench.report("  the first after a card has changed", changed, calls=1)
+    bare = bench.race(ours=ours_without_cards, peer=peer)
+    bench.report("  with no cards on our side: key, run, receipt, event and commit", bare)
 
     members = "(SELECT count(*) FROM serving_servedcard m WHERE m.served_id = c.served_id)"
     assert bench.rows(f"serving_context c WHERE {members} = {CARDS}") == len(set(receipts))
-    assert bench.events("memory.context.served") == len(receipts)
+    assert bench.events("memory.context.served") == len(receipts) + (ROUNDS + 2) * CALLS
 
 
 def test_card_write(bench):

@@ -1,4 +1,4 @@
-"""The figures in docs/runs.md, from a real server: pytest -s tests/benchmarks/bench_runs.py"""
+"""The figures in docs/figures.md, from a real server: pytest -s tests/benchmarks/bench_runs.py"""
 
 import copy
 import re

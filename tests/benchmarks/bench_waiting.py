@@ -1,4 +1,4 @@
-"""The long-poll figures in docs/approvals.md: pytest -s tests/benchmarks/bench_waiting.py"""
+"""The long-poll figures in docs/figures.md: pytest -s tests/benchmarks/bench_waiting.py"""
 
 import json
 import re
