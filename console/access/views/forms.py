@@ -27,7 +27,10 @@ def username_field() -> forms.CharField:
 
 def email_field() -> forms.EmailField:
     return forms.EmailField(
-        label=_("Email"), required=False, max_length=254, help_text=_("For notifications.")
+        label=_("Email"),
+        required=False,
+        max_length=254,
+        help_text=_("For notifications, and to reset a forgotten password."),
     )
 
 

@@ -3,6 +3,7 @@
 import base64
 from collections.abc import Callable
 from functools import partial, wraps
+from ipaddress import ip_address
 from typing import Any
 from uuid import UUID
 
@@ -10,6 +11,7 @@ from allauth.mfa.adapter import get_adapter
 from django import forms
 from django.contrib import messages
 from django.http import HttpResponse
+from django.http.request import split_domain_port
 from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
@@ -77,6 +79,7 @@ def overview(request: PageRequest) -> HttpResponse:
         "has_app": any(factor["kind"] == "totp" for factor in summary["factors"]),
         "providers": [(row, row.issuer in connected) for row in _providers(request)],
         "is_recent": is_recent(request.actor),
+        "passkeys_work": not _at_ip_address(request),
     }
     template = "required" if request.must else "security"
     return _show(request, template, _("Sign-in and security"), **context)
@@ -153,6 +156,15 @@ def connect(request: PageRequest, provider_id: UUID) -> HttpResponse:
     # Not a redirect: the policy's `form-action` would stop that from leaving the site.
     context = {"title": _("Connecting…"), "provider": provider, "url": url}
     return render(request, "signin/leaving.html", context)
+
+
+def _at_ip_address(request: PageRequest) -> bool:
+    """Browsers tie a passkey to a host name, and refuse to make one without."""
+    try:
+        ip_address(split_domain_port(request.get_host())[0].strip("[]"))
+    except ValueError:
+        return False
+    return True
 
 
 def _providers(request: PageRequest) -> Any:

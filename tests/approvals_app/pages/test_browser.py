@@ -121,3 +121,16 @@ def test_a_side_queues_count_falls_as_it_is_worked(visit, world):
         commit(tab)
         expect(tab.page.locator(".tabs [aria-current=page]")).to_have_text(label)
         tab.settled()
+
+
+def test_choosing_on_a_phone_leaves_the_request_where_it_was(visit, world):
+    approval = make_request(world, arguments={f"line{n}": n for n in range(30)})
+    tab = visit(f"/approvals/?item={approval.pk}", user=world.who("approver"), phone=True)
+    tab.settled()
+    box = tab.page.locator("label[for=choice-approve]").bounding_box()
+
+    # By position, since Playwright's own click scrolls.
+    tab.page.mouse.click(box["x"] + 10, box["y"] + 10)
+
+    expect(tab.page.get_by_role("button", name="Confirm: Approve")).to_be_in_viewport()
+    assert tab.page.evaluate("scrollY") == 0

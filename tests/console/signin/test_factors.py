@@ -205,3 +205,14 @@ def test_no_view_of_allauth_is_mounted():
 
     modules = {entry.callback.__module__ for entry in views(get_resolver().url_patterns)}
     assert not [module for module in modules if module.startswith("allauth")]
+
+
+@pytest.mark.parametrize(
+    ("host", "offered"), [("localhost:8000", True), ("127.0.0.1:8000", False), ("[::1]", False)]
+)
+def test_a_passkey_is_offered_only_where_a_browser_can_make_one(world, settings, host, offered):
+    settings.ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]"]
+
+    page = world.browser("viewer").get("/account/security/", headers={"host": host}).text
+
+    assert ("Add a passkey" in page, "not at an IP address" in page) == (offered, not offered)
