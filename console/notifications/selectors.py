@@ -18,7 +18,7 @@ def notifications_for(actor: Actor, *, unread: bool = False) -> QuerySet[Notific
 
 def summaries_of(actor: Actor, rows: Collection[Notification]) -> dict[UUID, str]:
     """What these are about, by object id, for the objects that the actor may still see."""
-    found = {}
+    found: dict[UUID, str] = {}
     for kind, summary in SUMMARIES.items():
         ids = {row.notice.object_id for row in rows if row.notice.object_type == kind}
         found |= {it.pk: summary(it) for it in KINDS[kind].visible(actor).filter(pk__in=ids)}
