@@ -2,7 +2,7 @@
 #
 #   make run     the demo console            PORT=8000
 #   make test    the test suite              ARGS='-k jobs -n 0'; DATABASE_URL selects PostgreSQL
-#   make lint    style, types, layers, migrations
+#   make lint    style, types, layers, migrations, the committed API schema
 #   make bench   speed against its targets   ARGS='-k context'; on DATABASE_URL, else a new cluster
 #   make drill   traffic under faults        ARGS='--only sqlite --seed 2'
 #   make openapi rewrite docs/openapi.json, unless the API has a breaking change
@@ -37,6 +37,7 @@ lint: $(VENV)/.dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 	$(BIN)/python -m django makemigrations --check --dry-run --settings tests.settings
+	$(BIN)/python -m tests.openapi --check
 
 bench: $(VENV)/.dev
 	$(BIN)/python -m tests.benchmarks $(ARGS)
