@@ -9,7 +9,7 @@ from console.privacy.registry import covered, eraser_of, register_eraser
 
 def _replies(reach: Reach) -> Q:
     about = covered(reach, "object_id", "parent_id")
-    events = Envelope.objects.filter(indexed(Envelope, about))
+    events = Envelope.objects.filter(indexed(Envelope, about, once=True))
     return about | Q(request_id__in=events.values("request_id"))
 
 

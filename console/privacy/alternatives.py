@@ -8,16 +8,18 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from django.core.exceptions import EmptyResultSet
+from django.db import connection
 from django.db.models import Model, Q, QuerySet
 from django.db.models.expressions import RawSQL
 
 
-def indexed(model: type[Model], which: Q) -> Q:
-    """A condition that the same rows meet."""
+def indexed(model: type[Model], which: Q, *, once: bool = False) -> Q:
+    """A condition that the same rows meet. Pass `once` if `which` has a costly subquery."""
     each = list(_alternatives(which))
     if len(each) < 2:
         return each[0] if each else which
-    return Q(pk__in=ids_meeting((model, one) for one in each))
+    ids = ids_meeting((model, one) for one in each)
+    return Q(pk__in=compiled(ids) if once else ids)
 
 
 def ids_meeting(conditions: Iterable[tuple[type[Model], Q]]) -> Any:
@@ -34,10 +36,17 @@ def ids_meeting(conditions: Iterable[tuple[type[Model], Q]]) -> Any:
 
 def compiled(ids: Any) -> Any:
     """What `ids_meeting` gave, as SQL that Django need not copy and compile at each use."""
+    if not isinstance(ids, QuerySet):
+        return ids
     try:
-        return RawSQL(*ids.query.sql_with_params()) if isinstance(ids, QuerySet) else ids  # noqa: S611
+        sql, parameters = ids.query.sql_with_params()
     except EmptyResultSet:
         return ()
+    if connection.vendor == "postgresql":
+        # An array is worked out once. Where statistics call a table empty, a plain subquery is run
+        # again for each of its rows, and nested ones take hours.
+        sql = f"SELECT unnest(ARRAY({sql}))"
+    return RawSQL(sql, parameters)  # noqa: S611
 
 
 def _alternatives(which: Any) -> Iterator[Q]:

@@ -69,7 +69,7 @@ def newest_served(reach: Reach) -> Iterator[Item]:
 
 def readers_of(actor: Actor, reach: Reach) -> list[dict[str, Any]]:
     """The people who opened, revealed or exported any of it."""
-    about = indexed(Envelope, covered(reach, "object_id", "parent_id"))
+    about = indexed(Envelope, covered(reach, "object_id", "parent_id"), once=True)
     reads = Envelope.objects.filter(about, nature=Nature.READ, actor_type="person")
     rows = list(
         reads.values_list("actor_id").annotate(Count("pk"), last=Max("at")).order_by("-last")

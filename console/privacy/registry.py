@@ -40,7 +40,8 @@ class Eraser:
     around: Callable[[Reach], AbstractContextManager[object]] = nullcontext
 
     def queryset(self, reach: Reach) -> QuerySet[Any]:
-        return self.model._base_manager.filter(indexed(self.model, self.rows(reach)))
+        which = indexed(self.model, self.rows(reach), once=self.derived)
+        return self.model._base_manager.filter(which)
 
 
 _erasers: dict[type[Model], Eraser] = {}

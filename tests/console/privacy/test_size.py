@@ -1,17 +1,21 @@
 """Destroying a few records reads those records, however many others there are."""
 
+import json
+
 import pytest
-from django.db import connection
+from django.db import connection, transaction
 
 from console.audit.models import Envelope, Payload
 from console.privacy.destroying import destroy
 from console.privacy.reach import Reach
+from console.privacy.registry import eraser_of
 from console.privacy.services.erasures import confirm_erasure, preview_erasure
 from memory_app.models import Card, CardVersion, Status
 from memory_app.services import write_cards
 from sessions_app.models import Event
 from sessions_app.services.log import append
 from tests.sessions_app.factories import make_run
+from tests.support.database import guards_lifted
 
 pytestmark = pytest.mark.skipif(connection.vendor != "postgresql", reason="Needs PostgreSQL")
 
@@ -55,6 +59,35 @@ def test_erasing_a_person(world, card):
 
     assert tables_read_whole(lambda: confirm_erasure(actor=actor, erasure_id=asked.pk)) == {}
     assert Card.objects.get(status=Status.ERASED) == card
+
+
+def test_statistics_that_call_every_table_empty_do_not_multiply_the_work(world):
+    def write():
+        cards = [
+            {"key": f"k{n}", "value": "Aisle", "scope": {"type": "user", "id": "alice"}}
+            for n in range(40)
+        ]
+        return write_cards(actor=actor, cards=cards, department="support")
+
+    def loops(step):
+        return max([step["Actual Loops"], *map(loops, step.get("Plans", ()))])
+
+    actor = world.actor("curator")
+    with transaction.atomic(), connection.cursor() as cursor:
+        write()
+        with guards_lifted():
+            cursor.execute("DELETE FROM audit_payload; DELETE FROM audit_envelope")
+            cursor.execute("ANALYZE audit_payload, audit_envelope")
+            cursor.execute("SET CONSTRAINTS ALL IMMEDIATE")
+        # The counts of rows and pages outlast the rollback, as those of a vacuum would.
+        transaction.set_rollback(True)
+    reach = Reach.of({Card: [each.card.pk for each in write()]})
+    payloads = eraser_of(Payload).queryset(reach)
+
+    [explained] = json.loads(payloads.explain(analyze=True, format="json"))
+
+    assert payloads.count() == 40
+    assert loops(explained["Plan"]) <= 10 * Envelope.objects.count()
 
 
 def test_purging_a_card(world, card):
