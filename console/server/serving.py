@@ -10,7 +10,7 @@ from django.core.management import CommandError, CommandParser
 from django.urls import get_resolver
 
 from console.commands import ConsoleCommand
-from console.environment import SERVED_URL
+from console.environment import SERVED_URL, env
 from console.jobs import broker
 from console.server import exposition, launch
 from console.server.supervisor import Child, Supervisor
@@ -32,8 +32,9 @@ class ServingCommand(ConsoleCommand):
 
     def run(self, **options: Any) -> None:
         greeting = self.greeting()
-        # For the links that workers and commands make, when they are started without the setting.
-        (settings.DATA_DIR / SERVED_URL).write_text(settings.PUBLIC_URL)
+        if not env.str("MEMWARDEN_SECRET_KEY", ""):
+            # Workers and commands share this directory's key, and may lack the address for links.
+            (settings.DATA_DIR / SERVED_URL).write_text(settings.PUBLIC_URL)
         # Loaded once for all children, and a fault in it stops us here and not in a restart loop.
         get_resolver().check()
         web = Child("web", "console.server.web.run", (self.address, options["port"]))
