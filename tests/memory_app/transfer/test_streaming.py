@@ -1,3 +1,4 @@
+import gc
 import tracemalloc
 from io import BytesIO
 from zipfile import ZipFile
@@ -45,6 +46,7 @@ def test_a_row_out_of_order_or_with_a_lost_text_imports_nothing(world, edit):
 def test_reading_a_workbook_keeps_nothing_of_its_rows():
     def peak(count):
         file = BytesIO(saved(*(f"Order {n} goes to the side door" for n in range(count))))
+        gc.collect()  # Otherwise the peak depends on where the next collection falls.
         tracemalloc.start()
         try:
             assert sum(1 for _ in Source(file, Options("support"), set()).rows()) == count
@@ -52,7 +54,7 @@ def test_reading_a_workbook_keeps_nothing_of_its_rows():
         finally:
             tracemalloc.stop()
 
-    small, large = peak(500), peak(2500)
+    _imports, small, large = peak(1), peak(500), peak(2500)
 
     # An emptied XML element, the least that openpyxl would keep of a row, takes 80 bytes.
     assert (large - small) / 2000 < 50
