@@ -102,7 +102,7 @@ class CuratorScopes:
 
     def _scope(self, department_id: UUID | None, scope_type: str, scope_id: str) -> Scope:
         owner = scope_id if scope_type == ScopeType.USER else None
-        ours = {"department": department_id, "pk": _as_id(scope_id)}
+        ours = {"department": department_id, "pk": as_id(scope_id)}
         if ours["pk"] and scope_type == ScopeType.AGENT:
             scope_id = (
                 Agent.objects.filter(**ours).values_list("slug", flat=True).first() or scope_id
@@ -184,7 +184,7 @@ def _must_be(slug: str, scope_type: str, scope_id: str) -> str:
     return slug
 
 
-def _as_id(text: str) -> UUID | None:
+def as_id(text: str) -> UUID | None:
     try:
         return UUID(text)
     except ValueError:
