@@ -7,6 +7,7 @@ from django.core.exceptions import ValidationError
 
 from console import jsontext
 from console.access.actors import Actor
+from console.audit.expecting import ensure_as_expected
 from console.audit.services import record
 from console.db import JSONText, Record
 from console.errors import Invalid
@@ -24,6 +25,7 @@ def create(action: str, *, actor: Actor, row: R, **parts: Any) -> R:
 
 def update(action: str, *, actor: Actor, row: R, values: Mapping[str, Any], **parts: Any) -> R:
     """Set these fields and record the difference. If the audited state stays, nothing happens."""
+    ensure_as_expected(row)
     before = row.audit_state()
     for name, value in values.items():
         setattr(row, name, value)

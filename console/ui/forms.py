@@ -10,9 +10,12 @@ from django.http import HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import render
 from django.utils.translation import gettext_lazy as _
 
+from console.audit.expecting import expecting
+from console.db import Record
 from console.errors import Invalid, NotFound, Problem
 from console.ui.fields import ReasonField
 from console.ui.pages import note_refusal
+from console.ui.stale import carry_shown, ensure_current
 from console.ui.text import Label
 
 T = TypeVar("T")
@@ -47,16 +50,29 @@ def posted(request: HttpRequest, choice: str | None = None) -> QueryDict | None:
 
 
 def submit(
-    request: HttpRequest, form: forms.BaseForm, action: Callable[[dict[str, Any]], T]
+    request: HttpRequest,
+    form: forms.BaseForm,
+    action: Callable[[dict[str, Any]], T],
+    *,
+    editing: Record | None = None,
 ) -> Done[T] | None:
-    """Run `action` on a valid form's data. A refusal becomes an error on the form."""
+    """Run `action` on a valid form's data. A refusal becomes an error on the form.
+
+    With `editing`, the row that the initial values came from, a stale form is refused.
+    """
+    if editing:
+        carry_shown(form)
     if not form.is_bound:
         return None
     if not form.is_valid():
         request.META[REFUSAL] = Invalid(_("Some fields need correcting."))
         return None
     try:
-        return Done(action(dict(form.cleaned_data)))
+        if editing is None:
+            return Done(action(dict(form.cleaned_data)))
+        ensure_current(form)
+        with expecting(editing):
+            return Done(action(dict(form.cleaned_data)))
     except Problem as problem:
         name = _field_at_fault(form, problem)
         if isinstance(problem, NotFound) and name is None:

@@ -34,7 +34,8 @@ class OwnPasswordForm(NewPasswordForm):
 def account(request: PageRequest) -> HttpResponse:
     actor, me = request.actor, request.actor.as_person()
     form = DetailsForm(posted(request), initial=vars(me))
-    if submit(request, form, lambda data: change_person(actor=actor, person_id=me.pk, **data)):
+    change = partial(change_person, actor=actor, person_id=me.pk)
+    if submit(request, form, lambda data: change(**data), editing=me):
         messages.success(request, _("Details saved."))
         return redirect("account")
     context = {

@@ -155,6 +155,7 @@ def agent_edit(request: PageRequest, agent_id: UUID) -> HttpResponse:
         request,
         AgentForm(request.actor, row, posted(request)),
         partial(agents.change_agent, agent_id=agent_id),
+        editing=row,
         done=_("Agent saved."),
         back=reverse("agent", args=[agent_id]),
         title=_("Edit %(name)s") % {"name": row.name},

@@ -82,6 +82,7 @@ def group_edit(request: PageRequest, group_id: UUID) -> HttpResponse:
         request,
         NameForm(posted(request), initial={"name": row.name}),
         partial(groups.rename_group, group_id=group_id),
+        editing=row,
         done=_("Group renamed."),
         back=reverse("group", args=[group_id]),
         title=_("Rename %(name)s") % {"name": row.name},

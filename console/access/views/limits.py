@@ -64,6 +64,7 @@ def _edit(
         request,
         form,
         service,
+        editing=row,
         done=_("Rate limit saved."),
         back=back,
         crumbs=[(_("Agents"), reverse("agent_list")), (agent.name, back)],

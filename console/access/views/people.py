@@ -117,6 +117,7 @@ def person_edit(request: PageRequest, person_id: UUID) -> HttpResponse:
         request,
         DetailsForm(posted(request), initial=vars(row)),
         partial(people.change_person, person_id=person_id),
+        editing=row,
         done=_("Details saved."),
         back=reverse("person", args=[person_id]),
         title=_("Edit %(name)s") % {"name": row.label},

@@ -9,6 +9,7 @@ from django.http import HttpResponse
 from django.shortcuts import redirect
 
 from console.access.web import PageRequest
+from console.db import Record
 from console.ui.forms import ReasonForm, posted, render_form, submit
 from console.ui.pages import redirect_next
 from console.ui.text import Label
@@ -22,13 +23,16 @@ def save(
     done: Label,
     back: str,
     onward: str = "",
+    editing: Record | None = None,
     **layout: Any,
 ) -> HttpResponse:
     """Run the service on the form's fields, or show the form; `layout` is for `render_form`.
 
     Success leads back, or to the page named `onward` of the object that the service made.
     """
-    if saved := submit(request, form, lambda data: service(actor=request.actor, **data)):
+    if saved := submit(
+        request, form, lambda data: service(actor=request.actor, **data), editing=editing
+    ):
         messages.success(request, str(done))
         return redirect(onward, saved.value.pk) if onward else redirect_next(request, back)
     return render_form(request, form, cancel=back, **layout)

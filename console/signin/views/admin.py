@@ -104,7 +104,7 @@ def sign_in_rules(request: PageRequest) -> HttpResponse:
     require_oversight(actor)
     current = selectors.rules_of(actor)
     form = RulesForm(posted(request), initial=current.audit_state())
-    if submit(request, form, lambda data: rules.set_rules(actor=actor, **data)):
+    if submit(request, form, lambda data: rules.set_rules(actor=actor, **data), editing=current):
         messages.success(request, _("Rules saved."))
         return redirect("sign_in_rules")
     context = {
@@ -169,6 +169,7 @@ def provider_edit(request: PageRequest, provider_id: UUID) -> HttpResponse:
         request,
         ProviderForm(posted(request), initial=row.audit_state()),
         partial(providers.change_provider, provider_id=provider_id),
+        editing=row,
         done=_("Provider changed."),
         back=reverse("provider", args=[provider_id]),
         title=_("Edit %s") % row.name,
