@@ -91,3 +91,60 @@ def test_a_schema_may_be_recursive():
     tree = {"type": "array", "items": {"$ref": "#"}}
 
     assert [found.pointer for found in violations(tree, [[], [[1]]])] == ["/1/0/0"]
+
+
+def expression(keyword="oneOf", reference="#/$defs/e", **more):
+    operands = {"type": "array", "items": {"$ref": reference}}
+    operators = [
+        {"type": "object", "properties": {"op": {"const": name}, "args": operands}}
+        for name in ("and", "or", "not")
+    ]
+    node = {keyword: [*operators, {"type": "string"}], **more}
+    return node if reference == "#" else {"$ref": reference, "$defs": {"e": node}}
+
+
+def nested(leaf, depth):
+    for _ in range(depth):
+        leaf = {"op": "not", "args": ["fine", leaf]}
+    return leaf
+
+
+@pytest.mark.parametrize(
+    "schema",
+    [
+        expression(),
+        expression("anyOf"),
+        expression(reference="#"),
+        expression(unevaluatedProperties=False),
+        {"$schema": "http://json-schema.org/draft-07/schema#", **expression(reference="#")},
+        {"$id": "https://example.com/expression", **expression()},
+    ],
+)
+def test_a_deep_fault_under_recursive_alternatives_is_found_without_trying_them_all(schema):
+    """Listing every error of this value would take 3 ** 30 steps."""
+    [found] = violations(schema, nested(7, 30))
+
+    assert found.pointer == "/args/1" * 30
+    assert 'the value is not of type "string"' in found.message
+    assert violations(schema, nested("leaf", 30)) == []
+
+
+def test_a_fault_that_is_costly_to_explain_is_still_placed():
+    value = {"op": "not", "args": [{"op": "xor", "args": [nested("leaf", 30)]}]}
+
+    assert [str(found) for found in violations(expression(), value)] == [
+        '/args/0/op: no alternative fits: "and" was expected; "or" was expected; "not" was expected'
+    ]
+
+
+def test_references_under_an_id_are_not_taken_for_cheap():
+    schema = {"properties": {"rule": {"$id": "urn:rule", **expression(reference="#")}}}
+
+    assert violations(schema, {"rule": nested(7, 30)})
+    assert not violations(schema, {"rule": nested("leaf", 30)})
+
+
+def test_one_fault_in_a_large_value_is_explained():
+    [found] = violations(ORDER, {"id": "a", "a/b": [*range(9000), -1]})
+
+    assert str(found) == "/a~1b/9000: the value is less than the minimum of 0"
