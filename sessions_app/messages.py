@@ -13,11 +13,29 @@ CALL_TYPES = ("tool_use", "server_tool_use", "mcp_tool_use", "function_call")
 RESULT_TYPES = ("tool_result", "mcp_tool_result", "function_call_output")
 TEXT_TYPES = ("text", "input_text", "output_text")
 REASONING = "reasoning"
+#: The type of a part that claims to be a call or a result, and has not the shape of one.
+ODD = {TOOL_CALL: "tool call", TOOL_RESULT: "tool result"}
 
 
 class Part(NamedTuple):
     type: str
     data: dict[str, Any]
+
+
+def parts_of(event_type: str, data: Any) -> list[Part]:
+    """What an event says, calls and returns. Data of no known shape stays as it is."""
+    if event_type not in (MESSAGE, TOOL_CALL, TOOL_RESULT):
+        return [Part(event_type, data)]
+    if is_message(data):
+        return split_message(data)
+    members = data.keys() if isinstance(data, dict) else set()
+    if event_type == TOOL_CALL and members & {"arguments", "function", "input", "args"}:
+        return [tool_call(data)]
+    if event_type == TOOL_RESULT and members & {"content", "output", "result"}:
+        return [tool_result(data)]
+    if event_type == MESSAGE:
+        return [Part(event_type, {"role": "", "content": data})]
+    return [Part(ODD[event_type], data)]
 
 
 def is_message(value: Any) -> bool:
@@ -39,7 +57,12 @@ def split_message(message: dict[str, Any]) -> list[Part]:
         *_content(role, message.get("content") or message.get("refusal")),
         *map(tool_call, calls if isinstance(calls, list) else [calls]),
     ]
-    return parts or [Part(MESSAGE, {"role": role, "content": ""})]
+    parts = parts or [Part(MESSAGE, {"role": role, "content": ""})]
+    if isinstance(speaker := message.get("name"), str) and speaker:
+        for part in parts:
+            if part.type == MESSAGE:
+                part.data["name"] = speaker
+    return parts
 
 
 def tool_call(call: Any) -> Part:
@@ -63,7 +86,10 @@ def tool_result(result: dict[str, Any]) -> Part:
         "call_id": _first(result, "call_id", "tool_call_id", "tool_use_id"),
         "content": content,
     }
-    return Part(TOOL_RESULT, data | ({"is_error": True} if result.get("is_error") else {}))
+    marks: dict[str, Any] = {name: True for name in ("is_error", "not_run") if result.get(name)}
+    if isinstance(result.get("seen_by"), str):
+        marks["seen_by"] = result["seen_by"]
+    return Part(TOOL_RESULT, data | marks)
 
 
 def parsed(value: Any) -> Any:

@@ -1,12 +1,14 @@
 from collections.abc import Iterable
 from datetime import datetime
 from typing import Any
+from uuid import UUID
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from console.access.actors import Actor
 from console.access.permissions import by_role, by_share, in_department, parents_for, shared_ids
 from console.scanning import Rows, in_period, lying_under
+from sessions_app import eventtypes
 from sessions_app.models import ENDED, OPEN, Event, Run, Session, Skill
 
 SESSION_FILTERS = {
@@ -50,6 +52,12 @@ def events_for(actor: Actor) -> QuerySet[Event]:
         return Event.objects.filter(run__agent=actor.agent)
     shared = by_share(actor, Session, field="run__session_id")
     return Event.objects.filter(by_role(actor, through="run") | shared)
+
+
+def has_erased_events(session_id: UUID, before: datetime | None = None) -> bool:
+    """Whether an erasure, a redaction or a retention rule has wiped any of the session's log."""
+    erased = Event.objects.filter(run__session=session_id, type=eventtypes.ERASED)
+    return (erased.filter(created_at__lte=before) if before else erased).exists()
 
 
 def evidence_for(actor: Actor, patches: Iterable[Event]) -> QuerySet[Event]:

@@ -81,7 +81,7 @@ class Window:
 
 def show(event: Event, *, revealed: bool = False) -> ShownEvent:
     data, has_masks = (event.data, False) if revealed else mask(event.data)
-    return ShownEvent(event, data, has_masks, _parts(event.type, data))
+    return ShownEvent(event, data, has_masks, messages.parts_of(event.type, data))
 
 
 def window_of(
@@ -120,19 +120,3 @@ def _time(row: ShownEvent | TimelineEntry) -> datetime:
 
 def _actions(actor: Actor, run: Run, event: Event) -> list[EventAction]:
     return [action for offer in hooks.event_actions if (action := offer(actor, run, event))]
-
-
-def _parts(event_type: str, data: Any) -> list[Part]:
-    """Data that does not fit its type's conventional shape is shown as plain fields."""
-    if event_type not in (eventtypes.MESSAGE, eventtypes.TOOL_CALL, eventtypes.TOOL_RESULT):
-        return [Part(event_type, data)]
-    if messages.is_message(data):
-        return messages.split_message(data)
-    members = data.keys() if isinstance(data, dict) else set()
-    if event_type == eventtypes.TOOL_CALL and members & {"arguments", "function", "input", "args"}:
-        return [messages.tool_call(data)]
-    if event_type == eventtypes.TOOL_RESULT and members & {"content", "output", "result"}:
-        return [messages.tool_result(data)]
-    if event_type == eventtypes.MESSAGE:
-        return [Part(event_type, {"role": "", "content": data})]
-    return [Part(event_type.replace("_", " "), data)]

@@ -135,6 +135,10 @@ class Run(Governed):
         ]
 
     @property
+    def purpose(self) -> str | None:
+        return self.masked_goal
+
+    @property
     def label(self) -> str:
         """The goal's opening, masked."""
         if self.masked_goal is None:
