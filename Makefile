@@ -1,7 +1,8 @@
 # Needs Python 3.11 or newer and make. Everything else is installed into .venv.
 #
 #   make run     the demo console            PORT=8000
-#   make test    the test suite              ARGS='-k jobs -n 0'; DATABASE_URL selects PostgreSQL
+#   make test    the quick suite             ARGS='-k jobs -n 0'; DATABASE_URL selects PostgreSQL
+#   make test-all  every test, with those marked slow
 #   make lint    style, types, layers, migrations, the committed API schema
 #   make bench   speed against its targets   ARGS='-k context'; on DATABASE_URL, else a new cluster
 #   make drill   traffic under faults        ARGS='--only sqlite --seed 2'
@@ -23,13 +24,16 @@ PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 PROJECTS := . ./client
 MANIFESTS := $(PROJECTS:%=%/pyproject.toml)
 
-.PHONY: fixture run test lint bench drill openapi wheel pins
+.PHONY: fixture run test test-all lint bench drill openapi wheel pins
 
 run: $(VENV)/.run
 	$(BIN)/memwarden demo --port $(PORT)
 
 test: $(VENV)/.dev
-	$(BIN)/pytest -n $(WORKERS) --dist loadfile --no-loadscope-reorder $(ARGS)
+	$(BIN)/pytest -n $(WORKERS) --dist loadfile --no-loadscope-reorder $(MARKS) $(ARGS)
+
+test-all: MARKS := -m ''
+test-all: test
 
 lint: $(VENV)/.dev
 	$(BIN)/ruff check .
