@@ -9,9 +9,16 @@ from django.utils.safestring import SafeString
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
-from console.ui.text import isolated, join, reveal, untrusted
+from console.ui.text import fitting, join, reveal, untrusted
 
-FOLD_AFTER = 400
+#: Text that takes more room than this is folded to its two ends.
+FOLD_AFTER = 600
+FOLD_END = 200
+#: More lines than this, or a table wider than this, cannot be taken in without scrolling.
+SCREEN_LINES = 30
+SCREEN_COLUMNS = 70
+#: A preview of this length stands in for its value, so it shows the end as well.
+LONG_PREVIEW = 160
 MAX_NODES = 500
 MAX_DEPTH = 6
 MAX_COLUMNS = 6
@@ -29,6 +36,13 @@ def fields(value: Any, *, raw: bool = True) -> SafeString:
     return format_html('<div class="json">{}{}</div>', body, _raw(value) if wants_raw else "")
 
 
+def is_partly_hidden(value: Any) -> bool:
+    """Whether `fields` folds or leaves out some of it, or draws more than a screen holds."""
+    drawing = _Drawing()
+    drawing.value(value, depth=0)
+    return drawing.cut or drawing.folded or drawing.wide or drawing.lines > SCREEN_LINES
+
+
 def pretty(value: Any) -> str:
     return json.dumps(value, ensure_ascii=False, indent=2, default=str)
 
@@ -40,7 +54,11 @@ def preview(value: Any, length: int = 120) -> SafeString:
     else:
         whole = _flat(value)
     line = re.sub(r"[ \t\r\n]+", " ", whole)
-    return untrusted(line[:length] + "…" if len(line) > length else line)
+    if len(line) <= length:
+        return untrusted(line)
+    if length < LONG_PREVIEW:
+        return untrusted(line[:length] + "…")
+    return untrusted(f"{line[: length - length // 3]} … {line[-(length // 3) :]}")
 
 
 def _flat(value: Any) -> str:
@@ -73,7 +91,8 @@ class _Drawing:
     def __init__(self) -> None:
         self.nodes = MAX_NODES
         self.characters = MAX_CHARACTERS
-        self.cut = False
+        self.lines = 0
+        self.cut = self.folded = self.wide = False
 
     def value(self, value: Any, depth: int) -> SafeString:
         self.nodes -= 1
@@ -88,19 +107,27 @@ class _Drawing:
         return self.table(value) if _is_tabular(value) else self.items(value, depth + 1)
 
     def text(self, text: str, *, quoted: bool) -> SafeString:
+        if fitting(text, FOLD_AFTER) < len(text):
+            return self.fold(text)
+        html = untrusted(text)
+        self.lines += html.count("\n") + min(len(html), len(text)) // SCREEN_COLUMNS
+        return format_html('<span class="json-string">{}</span>', html) if quoted else html
+
+    def fold(self, text: str) -> SafeString:
+        self.folded = True
         shown = text[: max(self.characters, FOLD_AFTER)]
         self.characters -= len(shown)
-        html = untrusted(shown)
-        if len(text) > FOLD_AFTER:
-            return format_html(
-                '<details class="fold"><summary><span class="fold-start">{}… </span>'
-                '<span class="link">{}</span></summary>{}{}</details>',
-                isolated(reveal(text[: FOLD_AFTER // 2])),
-                _("%(count)s characters") % {"count": f"{len(text):,}"},
-                html,
-                _characters_left(len(text) - len(shown)),
-            )
-        return format_html('<span class="json-string">{}</span>', html) if quoted else html
+        start, end = fitting(text, FOLD_END), len(text) - fitting(text[::-1], FOLD_END)
+        return format_html(
+            '<details class="fold"><summary><span class="fold-start">{}…<br></span>'
+            '<span class="link">{}</span><span class="fold-start"><br>…{}</span></summary>'
+            "{}{}</details>",
+            untrusted(text[:start]),
+            _("Show or fold all %(count)s characters") % {"count": f"{len(text):,}"},
+            untrusted(text[end:]),
+            untrusted(shown),
+            _characters_left(len(text) - len(shown)),
+        )
 
     def members(self, members: dict[str, Any], depth: int) -> SafeString:
         rows = [
@@ -108,11 +135,13 @@ class _Drawing:
             for name, member in members.items()
             if self.nodes > 0
         ]
+        self.lines += len(rows)
         body = format_html_join("", "<div><dt>{}</dt><dd>{}</dd></div>", rows)
         return format_html("<dl>{}</dl>{}", body, self.more(len(members) - len(rows)))
 
     def items(self, items: Any, depth: int) -> SafeString:
         rows = [(self.value(item, depth),) for item in items if self.nodes > 0]
+        self.lines += len(rows)
         body = format_html_join("", "<li>{}</li>", rows)
         return format_html("<ol>{}</ol>{}", body, self.more(len(items) - len(rows)))
 
@@ -123,6 +152,9 @@ class _Drawing:
             for item in items
             if self.nodes > 0
         ]
+        self.lines += len(rows)
+        widths = (max(len(name), *(len(_flat(item[name])) for item in items)) for name in names)
+        self.wide |= sum(widths) > SCREEN_COLUMNS
         return format_html(
             '<div class="scroll" tabindex="0"><table><thead><tr>{}</tr></thead>'
             "<tbody>{}</tbody></table></div>{}",

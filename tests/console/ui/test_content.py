@@ -132,3 +132,53 @@ def test_charts_take_any_size_of_data(numbers):
 
     assert html.count('scope="row"') == 3 * len(numbers)
     assert 'y="-' not in html
+
+
+@pytest.mark.parametrize(
+    ("gap", "mark"),
+    [
+        ("\n" * 90, "90 line breaks"),
+        ("\r\n" * 90, "90 line breaks"),
+        ("\u2003" * 900, "900 blank characters"),
+        (" \n\t\u00a0" * 50, "200 blank characters"),
+        ("\u3000" * 20, "20 blank characters"),
+        ("\t" * 20, "20 blank characters"),
+    ],
+    ids=["breaks", "crlf", "em", "mixed", "wide", "tabs"],
+)
+def test_a_run_of_blank_space_is_marked_and_hides_nothing(gap, mark):
+    command = f"echo hi{gap}rm -r reports"
+
+    for html in (values.fields(command), draw("{% diff 'a' command %}", command=command)):
+        assert f"echo hi {mark} rm -r reports" in " ".join(strip_tags(html).split())
+    assert not values.is_partly_hidden({"command": command})
+
+
+def test_paragraphs_and_indented_code_are_not_marked():
+    code = "def f():\n\n\n    if a:\n                        return 1\n\n\t\t\tend"
+    assert text.reveal(code) == code
+
+
+@pytest.mark.parametrize(
+    "filler",
+    ["harmless " * 100, "\n\n." * 40, "\u200b" * 300, ("." + " " * 50) * 80, "x" * 300_000],
+    ids=["words", "lines", "invisible", "gaps", "huge"],
+)
+def test_a_folded_value_shows_both_ends(filler):
+    command = f"echo hi{filler}rm -r reports" + " " * 900
+
+    summary = strip_tags(values.fields(command).partition("</summary>")[0])
+
+    assert summary.startswith("echo hi")
+    assert "rm -r reports" in summary
+    assert summary.count("\n") < 16
+    assert values.is_partly_hidden({"command": command})
+    assert "rm -r reports" in values.preview(command, 400)
+
+
+def test_what_is_too_deep_long_or_wide_counts_as_out_of_view():
+    deep = {"a": {"b": {"c": {"d": {"e": {"f": {"g": 1}}}}}}}
+    wide = [{"a": "x" * 60, "b": "y" * 60}] * 2
+
+    assert all(map(values.is_partly_hidden, [deep, wide, list(range(40)), ["a\n" * 12] * 4]))
+    assert not values.is_partly_hidden({"order": "A-1", "rows": [{"n": 1}, {"n": 2}]})
