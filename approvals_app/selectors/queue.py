@@ -83,6 +83,12 @@ def watchers_of(actor: Actor, approvals: Iterable[Approval]) -> dict[UUID, list[
     return dict(watchers)
 
 
+def has_revealed(actor: Actor, approval: Approval) -> bool:
+    """Whether it is on record that this person has seen this version's exact values."""
+    mine = Viewing.objects.filter(approval=approval, person=actor.id)
+    return mine.filter(revealed_version=approval.version).exists()
+
+
 def earlier_on_target(actor: Actor, approval: Approval) -> QuerySet[Approval]:
     """The other requests on its target that are no longer waiting, newest first."""
     rows = approvals_for(actor).filter(

@@ -12,7 +12,7 @@ from django.utils.translation import ngettext
 from approvals_app.models import OPEN, WAITING, Approval, Decision, Outcome, SpotCheck, Status
 from approvals_app.selectors.deciders import deciders_of, is_approver, standing_of
 from approvals_app.selectors.policies import entry_of
-from approvals_app.selectors.queue import saved_reasons_for
+from approvals_app.selectors.queue import has_revealed, saved_reasons_for
 from approvals_app.selectors.showing import described
 from approvals_app.services import claims, decisions, desk
 from approvals_app.views import forms as desk_forms
@@ -24,7 +24,9 @@ from console.access.roles import Right
 from console.access.web import PageRequest
 from console.errors import Forbidden, Invalid
 from console.signin import prompt
+from console.ui.edits import Edit, unseen_edit
 from console.ui.forms import REFUSAL, posted, submit
+from console.ui.values import is_partly_hidden
 
 
 @dataclass(frozen=True)
@@ -44,8 +46,12 @@ class Desk:
         self.request, self.approval = request, approval
         self.choice = request.POST.get("choice", "")
         self.message, self.settled = "", False
-        self.moves = _moves(approval)
+        # An edit is compared with the values that its form was filled with.
+        self.edits_revealed = "revealed" in request.POST and has_revealed(request.actor, approval)
+        self.moves = _moves(approval, exact=self.edits_revealed)
+        #: The posted form, if it is to be shown again.
         self.refused: dict[str, forms.Form] = {}
+        self.edit: Edit | None = None
         if request.method == "POST":
             self._run()
 
@@ -61,8 +67,12 @@ class Desk:
         offered, why_not = _offered(actor, approval)
         initial = {"version": approval.version, "assignee": _username(approval)}
         blank = {name: moves[name].form(initial=initial, auto_id=f"{name}-%s") for name in offered}
+        shown = screen(actor, approval, exact=self.revealed)
         return {
-            **screen(actor, approval, exact=self.revealed),
+            **shown,
+            "partly_hidden": is_partly_hidden(shown["content"]["arguments"]),
+            "unseen_edit": self.edit,
+            "edits_revealed": self.revealed or self.edits_revealed,
             "forms": blank | {name: self.refused[name] for name in self.refused if name in blank},
             "why_not": why_not,
             "prompt": prompt.prompt_if_due(self.request, approval.verdict.fresh_factor),
@@ -77,9 +87,11 @@ class Desk:
 
         def act(data: dict[str, Any]) -> Any:
             actor = prompt.actor_after_answer(self.request)
-            return move.service(actor=actor, approval_id=self.approval.pk, **data)
+            if isinstance(form, EditForm) and data["version"] == self.approval.version:
+                self.edit = unseen_edit(self.request, form.shown, data["arguments"])
+            return self.edit or move.service(actor=actor, approval_id=self.approval.pk, **data)
 
-        if done := submit(self.request, form, act):
+        if (done := submit(self.request, form, act)) and not self.edit:
             short = self.choice in ("approve", "edit") and _still_needed(done.value)
             self.message, self.settled = short or move.message, move.settles
         elif prompt.was_refused(self.request):

@@ -1,6 +1,6 @@
 """The form that edits a request's arguments: a field for each, shaped by the catalogue's schema."""
 
-from typing import Any
+from typing import Any, cast
 
 from django import forms
 from django.core.exceptions import ValidationError
@@ -36,6 +36,7 @@ class EditForm(ApproveForm):
         self.names = {f"argument_{n}": name for n, name in enumerate(names)}
         if len(names) > MOST_FIELDS:
             self.names = {}
+        self.outside: set[str] = set()
         for key, name in self.names.items():
             rules = properties.get(name)
             needed = name in schema.get("required", ()) if name in properties else True
@@ -43,6 +44,7 @@ class EditForm(ApproveForm):
             self.fields[key] = _field(name, value, rules if isinstance(rules, dict) else {}, needed)
             if name in shown:
                 self.initial[key] = _as_initial(self.fields[key], shown[name])
+                self._offer_as_it_is(key, value)
 
     @property
     def argument_fields(self) -> list[forms.BoundField]:
@@ -59,7 +61,31 @@ class EditForm(ApproveForm):
             raise ValidationError({"raw": _("The arguments must be a JSON object.")})
         elif not jsontext.same(by_field, self.shown):
             raise ValidationError({"raw": _("Change either the fields or the JSON, not both.")})
+        if not jsontext.same(raw, self.shown):
+            self._refuse_what_is_outside(raw)
         return {"version": data["version"], "comment": data["comment"], "arguments": raw}
+
+    def _offer_as_it_is(self, key: str, exact: Any) -> None:
+        """A menu that lacks the present value would post its blank, which removes the argument."""
+        field = self.fields[key]
+        if not isinstance(field, forms.ChoiceField):
+            return
+        if not field.valid_value(jsontext.canonical(exact)):
+            self.outside.add(key)
+        if not field.valid_value(self.initial[key]):
+            field.choices = [
+                *cast("list[Any]", field.choices),
+                _choice(self.shown[self.names[key]]),
+            ]
+
+    def _refuse_what_is_outside(self, arguments: dict[str, Any]) -> None:
+        for key in self.outside:
+            name = self.names[key]
+            if name in arguments and jsontext.same(arguments[name], self.shown[name]):
+                advice = _(
+                    "“%(name)s” has a value that the catalogue does not allow. Choose another."
+                )
+                self.add_error(key, advice % {"name": name})
 
     def _from_fields(self) -> dict[str, Any]:
         arguments = dict(self.shown)
@@ -109,11 +135,12 @@ def _field(name: str, value: Any, rules: dict[str, Any], needed: bool) -> forms.
 
 
 def _choice_field(allowed: list[Any], options: dict[str, Any]) -> forms.Field:
-    choices = [
-        (jsontext.canonical(each), each if isinstance(each, str) else jsontext.dumps(each))
-        for each in allowed
-    ]
-    return forms.TypedChoiceField(choices=[("", "—"), *choices], coerce=jsontext.loads, **options)
+    choices = [("", "—"), *map(_choice, allowed)]
+    return forms.TypedChoiceField(choices=choices, coerce=jsontext.loads, **options)
+
+
+def _choice(value: Any) -> tuple[str, str]:
+    return jsontext.canonical(value), value if isinstance(value, str) else jsontext.dumps(value)
 
 
 def _as_initial(field: forms.Field, value: Any) -> Any:

@@ -12,6 +12,7 @@ from console.access.models import Department, Person
 LONGEST_COMMENT = 2000
 #: The id of the `<datalist>` of saved reasons.
 SAVED_REASONS = "saved-reasons"
+APPROVAL_COMMENT = _("Comment, which the agent can read")
 
 
 def comment_field(label: Any, *, required: bool = True, **attrs: str) -> forms.CharField:
@@ -33,7 +34,7 @@ class VoteForm(forms.Form):
 
 
 class ApproveForm(VoteForm):
-    comment = comment_field(_("Comment"), required=False)
+    comment = comment_field(APPROVAL_COMMENT, required=False)
 
 
 class RejectionForm(forms.Form):

@@ -37,6 +37,7 @@ def test_an_approver_clears_five_requests_by_keyboard_alone(visit, world):
     commit(tab)
     press(tab, "e", "Control+a")
     typing("60")
+    commit(tab)
     tab.assert_accessible()
     tab.screenshots("approval-queue")
     commit(tab)

@@ -273,3 +273,44 @@ def test_a_delegate_gets_the_queue_until_the_delegation_is_revoked(world):
     lender.post(f"/approvals/delegations/{Delegation.objects.get().pk}/revoke/", {"reason": "Back"})
 
     assert world.browser(to).get("/approvals/").url == "/approvals/all/"
+
+
+@pytest.mark.parametrize(
+    ("rules", "value"), [({"enum": ["slow", "fast"]}, "warp"), ({"type": "boolean"}, "yes")]
+)
+def test_an_edit_is_refused_over_an_untouched_value_outside_the_choices(world, rules, value):
+    make_action(world, schema={"type": "object", "properties": {"speed": rules}})
+    approval = make_request(world, arguments={"amount": 100, "speed": value})
+
+    page = world.browser("approver").get(f"/approvals/{approval.pk}/").text
+    reply = edit(world, approval, amount="60")
+
+    assert f"selected>{value}</option>" in page
+    assert "“speed” has a value that the catalogue does not allow" in text_of(reply)
+    assert (approval.status, approval.version) == ("pending", 1)
+    edit(world, approval, amount="60", speed="")
+    assert approval.arguments == {"amount": 60}
+
+
+def test_an_edit_is_saved_only_as_its_diff_showed_it(world):
+    approval = make_request(world)
+
+    seen = edit(world, approval, amount="60", edit_seen="").context["unseen_edit"].digest
+    assert "amount 100 6000" in text_of(edit(world, approval, amount="6000", edit_seen=seen))
+    assert not approval.votes.exists()
+    edit(world, approval, amount="60", edit_seen=seen)
+
+    assert (approval.status, approval.arguments["amount"]) == ("approved", 60)
+
+
+def test_one_field_can_be_edited_after_a_reveal_and_only_then_are_values_exact(world):
+    arguments = {"card": "4111 1111 1111 1111", "amount": 100}
+    approval = make_request(world, arguments=arguments)
+
+    assert "4111 1111" not in edit(world, approval, raw='{"a": 1}', revealed=1, edit_seen="").text
+    reply = choose(world, approval, "reveal")
+    typed = {field.name: field.value() or "" for field in reply.context["forms"]["edit"]}
+    choose(world, approval, "edit", **typed | {"argument_1": "60", "revealed": "1"})
+
+    assert 'name="revealed"' in reply.text
+    assert approval.arguments == {**arguments, "amount": 60}

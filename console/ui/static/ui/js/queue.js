@@ -1,7 +1,7 @@
 // A queue page: moving through the list, loading details, committing and polling.
 
 import { explain, parse, toast } from "./notices.js";
-import { listenForKeys } from "./queue-keys.js";
+import { listenForKeys, TYPING } from "./queue-keys.js";
 
 const TIMEOUT_MS = 60_000;
 const queue = document.querySelector("[data-queue]");
@@ -42,8 +42,20 @@ function fill(half, reply) {
   const fresh = parse(reply.text).getElementById(half.id);
   if (!fresh) return false;
   htmx.swap(half, fresh.innerHTML, { swapStyle: "innerHTML", settleDelay: 0 });
-  if (half === detail) detail.dataset.item = fresh.dataset.item;
+  if (half === detail) {
+    detail.dataset.item = fresh.dataset.item;
+    noteUnseen(true);
+  }
   return true;
+}
+
+/** Shows each `data-until-seen` note until the end of the element that it names has been in view. */
+function noteUnseen(afresh) {
+  const notes = detail.querySelectorAll(afresh ? "[data-until-seen]" : "[data-until-seen]:not([hidden])");
+  for (const note of notes) {
+    const end = detail.querySelector(note.dataset.untilSeen)?.getBoundingClientRect().bottom ?? 0;
+    note.hidden = end <= detail.querySelector(".queue-decide").getBoundingClientRect().top + 1;
+  }
 }
 
 function setBusy(busy) {
@@ -133,9 +145,20 @@ function showRefusal(reply, focused) {
     focused.focus();
     return;
   }
-  const field = detail.querySelector("[aria-invalid=true]");
-  (field ?? detail).focus();
-  if (field?.selectionStart === 0) field.selectionStart = field.value.length;
+  focusEnd(detail.querySelector("[aria-invalid=true]") ?? textBox() ?? detail);
+  detail.querySelector(".edit-diff")?.scrollIntoView({ block: "nearest" });
+}
+
+function focusEnd(field) {
+  field.focus();
+  if (field.selectionStart === 0) field.selectionStart = field.value.length;
+}
+
+/** Where typing belongs, once a choice is made. An edit whose diff is shown takes only a comment. */
+function textBox() {
+  const form = chosenForm();
+  const boxes = [...(form?.querySelectorAll(TYPING) ?? [])].filter((box) => box.checkVisibility());
+  return boxes.find((box) => box.matches(".edit-diff ~ * *")) ?? boxes.find((box) => box.required) ?? boxes[0];
 }
 
 async function advance(item) {
@@ -194,9 +217,14 @@ async function poll(lastStatus = 200) {
 function choose(key) {
   const input = [...detail.querySelectorAll("[data-key]")].find((one) => one.dataset.key === key);
   if (!input || !isReady()) return false;
-  input.click();
-  if (input.matches(".choice-input")) (formOf(input).querySelector("[required]") ?? input).focus();
+  if (input.matches(".choice-input")) pick(input);
+  else input.click();
   return true;
+}
+
+function pick(choice) {
+  choice.click();
+  focusEnd(textBox() ?? choice);
 }
 
 function scroll(direction) {
@@ -205,8 +233,8 @@ function scroll(direction) {
   area?.scrollBy(0, direction * area.clientHeight * 0.8);
 }
 
-function formOf(choice) {
-  return choice?.nextElementSibling.nextElementSibling;
+function chosenForm() {
+  return detail.querySelector(".choice-input:checked + .choice + form");
 }
 
 list.addEventListener("click", (event) => {
@@ -216,6 +244,16 @@ list.addEventListener("click", (event) => {
   event.preventDefault();
   if (!committing) show(row);
 });
+
+detail.addEventListener("click", (event) => {
+  const label = event.target.closest("label.choice");
+  // On a phone the keyboard would cover the item.
+  if (!label || narrow.matches) return;
+  event.preventDefault();
+  pick(label.control);
+});
+
+document.addEventListener("scroll", () => noteUnseen(false), { capture: true, passive: true });
 
 detail.addEventListener("submit", (event) => {
   if (!event.target.matches("[data-commit]")) return;
@@ -230,8 +268,12 @@ listenForKeys({
   choose,
   scroll,
   select: () => currentRow()?.querySelector(".queue-select input")?.click(),
-  commit: () => isReady() && formOf(detail.querySelector(".choice-input:checked"))?.requestSubmit(),
+  commit: () => isReady() && chosenForm()?.requestSubmit(),
+  isReady,
+  textBox,
+  focusEnd,
 });
 
+noteUnseen(true);
 if (queue.dataset.pollSeconds > 0) poll();
 queue.dataset.ready = "";
