@@ -2,10 +2,11 @@
 
 import csv
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
-from itertools import islice, zip_longest
+from itertools import islice
 from typing import IO, Any
 
 from console.errors import Invalid
@@ -15,7 +16,7 @@ from console.imports.faults import FileFault
 from console.spreadsheets import undo_defusing
 from memory_app.transfer.options import Options
 from memory_app.transfer.reading import workbooks
-from memory_app.transfer.reading.columns import column_name, is_header
+from memory_app.transfer.reading.columns import KNOWN, column_name, is_header
 
 DELIMITERS = ",;\t|"
 #: How far down a header is looked for.
@@ -23,6 +24,9 @@ TITLE_ROWS = 50
 WRAPPERS = ("cards", "results", "memories", "items", "data")
 JSON_START = re.compile(r'\s*(\{\s*["\'}/]|\[\s*([{\[\]/]|$))')
 NO_HEADER = "No row names the columns. One near the top must hold `key` and `value`."
+
+#: A row's number, its line, and its cells by column. A far column costs no more than a near one.
+Cells = tuple[int, int, dict[int, Any]]
 
 csv.field_size_limit(16 * 1024 * 1024)
 
@@ -81,7 +85,8 @@ class Source:
             usable = [
                 name
                 for name in names
-                if name in sheets and _has_header(workbooks.rows(sheets[name]))
+                if name in sheets
+                and _has_header(it.values() for *_, it in workbooks.rows(sheets[name]))
             ]
             if not usable and self.options.sheet not in ("", *sheets):
                 raise Invalid(f"The workbook's sheets are: {', '.join(sheets)}.", field="sheet")
@@ -89,8 +94,7 @@ class Source:
                 raise FileFault(1, NO_HEADER)
             if len(usable) > 1:
                 raise FileFault(1, f"Several sheets hold cards. Name one of: {', '.join(usable)}.")
-            rows = enumerate(workbooks.rows(sheets[usable[0]]), start=1)
-            yield from _table((number, number, cells) for number, cells in rows)
+            yield from _table(workbooks.rows(sheets[usable[0]]))
 
 
 def _members(record: Any) -> dict[str, Any]:
@@ -102,11 +106,11 @@ def _members(record: Any) -> dict[str, Any]:
     return cells
 
 
-def _has_header(rows: Iterable[list[Any]]) -> bool:
+def _has_header(rows: Iterable[Iterable[Any]]) -> bool:
     return any(is_header(_names(cells)) for cells in islice(rows, TITLE_ROWS))
 
 
-def _names(cells: list[Any]) -> list[str]:
+def _names(cells: Iterable[Any]) -> list[str]:
     return [column_name(cell) if isinstance(cell, str) else "" for cell in cells]
 
 
@@ -118,7 +122,7 @@ def _delimiter(lines: list[str]) -> str:
     raise FileFault(1, NO_HEADER if "".join(lines).strip() else "The file is empty.")
 
 
-def _csv_rows(text: Text) -> Iterator[tuple[int, int, list[Any]]]:
+def _csv_rows(text: Text) -> Iterator[Cells]:
     top = list(islice(text.lines(), TITLE_ROWS))
     delimiter = _delimiter(top)
     reader = csv.reader(text.lines(), delimiter=delimiter, skipinitialspace=True, strict=True)
@@ -126,7 +130,7 @@ def _csv_rows(text: Text) -> Iterator[tuple[int, int, list[Any]]]:
     number, line = (0 if top[0].lower().startswith("sep=") else 1), 1
     try:
         for cells in reader:
-            yield number, line, cells
+            yield number, line, dict(enumerate(cells))
             number, line = number + 1, reader.line_num + 1
     except csv.Error:
         raise FileFault(
@@ -136,32 +140,31 @@ def _csv_rows(text: Text) -> Iterator[tuple[int, int, list[Any]]]:
         ) from None
 
 
-def _table(rows: Iterator[tuple[int, int, list[Any]]]) -> Iterator[Row]:
-    number, _, heading = next((row for row in rows if is_header(_names(row[2]))), (1, 1, []))
-    if not (names := _names(heading)):
+def _table(rows: Iterator[Cells]) -> Iterator[Row]:
+    headers = (row for row in rows if is_header(_names(row[2].values())))
+    number, _, heading = next(headers, (1, 1, {}))
+    if not (names := _columns(heading)):
         raise FileFault(1, NO_HEADER)
-    if twice := next((name for name in names if name and names.count(name) > 1), None):
+    twice, times = Counter(names.values()).most_common(1)[0]
+    if times > 1:
         raise FileFault(number, f"Two columns are both `{twice}`. Keep one.")
-    width = max(position for position, name in enumerate(names, start=1) if name)
+    last, blank = max(names), {name: "" for name in names.values() if name in KNOWN.values()}
     for number, line, cells in rows:
-        if not any(map(_holds, cells)) or _repeats(cells, heading):
+        filled = {column: cell for column, cell in cells.items() if str(cell).strip()}
+        # Where files were joined, the header comes again.
+        if not filled or (filled.get(last) == heading[last] and _columns(filled) == names):
             continue
-        if any(map(_holds, cells[width:])):
+        if max(filled) > last:
             fault = "There are more cells than columns. Quote any cell that holds the separator."
             yield Row(number, line, fault=fault)
             continue
         found = {
-            name: undo_defusing(cell) if isinstance(cell, str) else cell
-            for name, cell in zip_longest(names[:width], cells[:width], fillvalue="")
-            if name
+            names[column]: undo_defusing(cell) if isinstance(cell, str) else cell
+            for column, cell in cells.items()
+            if column in names
         }
-        yield Row(number, line, found, tabular=True)
+        yield Row(number, line, blank | found, tabular=True)
 
 
-def _holds(cell: Any) -> bool:
-    return bool(str(cell).strip())
-
-
-def _repeats(cells: list[Any], heading: list[Any]) -> bool:
-    """Where files were joined, the header comes again."""
-    return cells[1:] == heading[1:] and _names(cells) == _names(heading)
+def _columns(cells: dict[int, Any]) -> dict[int, str]:
+    return {at: name for at, name in zip(cells, _names(cells.values()), strict=True) if name}

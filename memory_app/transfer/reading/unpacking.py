@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from typing import IO, Any
 from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile
 
+from openpyxl.cell.read_only import ReadOnlyCell
 from openpyxl.reader.excel import ExcelReader
 from openpyxl.worksheet._read_only import ReadOnlyWorksheet
 from openpyxl.worksheet._reader import WorkSheetParser
@@ -21,6 +22,8 @@ LARGEST_RATIO, ALWAYS_ALLOWED = 200, 64 * MEBIBYTE
 #: For all parts but the sheets: the shared text, the styles and the lists of sheets.
 HELD_RATIO, ALWAYS_HELD = 10, 32 * MEBIBYTE
 LARGEST_ROW = 8 * MEBIBYTE
+#: The format's own limit.
+MOST_ROWS = 1_048_576
 TOO_MUCH = "This workbook unpacks to too much. Save it as CSV."
 
 
@@ -30,7 +33,6 @@ class Sheet(ReadOnlyWorksheet):
     parent: Any
     characters_left: int
     _shared_strings: Any
-    _get_row: Any
 
     def count_row(self, characters: int) -> None:
         """A sheet can repeat a long shared text in every cell, at a few bytes each."""
@@ -38,8 +40,8 @@ class Sheet(ReadOnlyWorksheet):
         if self.characters_left < 0:
             raise FileFault(1, TOO_MUCH)
 
-    def _cells_by_row(self, *_: Any) -> Iterator[tuple[Any, ...]]:
-        """All rows from the first, with an empty one for each that the file leaves out."""
+    def filled_rows(self) -> Iterator[tuple[int, list[Any]]]:
+        """Only the rows and cells in the file. openpyxl would invent all those between them."""
         book, given = self.parent, 0
         formats = {"date_formats": book._date_formats, "timedelta_formats": book._timedelta_formats}
         with self._get_source() as source:
@@ -47,10 +49,9 @@ class Sheet(ReadOnlyWorksheet):
             for element in elements(source, "row"):
                 number, cells = parser.parse_row(element)
                 parser.row_dimensions.clear()
-                if number <= given:
+                if not given < number <= MOST_ROWS:
                     raise ValueError("Rows are out of order.")
-                yield from (() for _ in range(given + 1, number))
-                yield self._get_row(cells)
+                yield number, [ReadOnlyCell(self, **it) for it in cells if it["value"] is not None]
                 given = number
 
     def _get_size(self) -> None:

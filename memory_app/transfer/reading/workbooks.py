@@ -17,8 +17,6 @@ from memory_app.transfer.reading.unpacking import load_workbook
 
 #: Spreadsheets keep 15 digits of a number.
 EXACT_BELOW = 10**15
-#: The format's own limit. Up to a row that claims a higher number, openpyxl would invent rows.
-MOST_ROWS = 1_048_576
 DAMAGED = "This is not an xlsx workbook, or it is damaged. Save it again as xlsx or CSV."
 
 # It remarks on styles and extensions, none of which is read here.
@@ -52,15 +50,14 @@ def visible(sheets: dict[str, Any]) -> list[str]:
     return [name for name, sheet in sheets.items() if sheet.sheet_state == "visible"]
 
 
-def rows(sheet: Any) -> Iterator[list[Any]]:
+def rows(sheet: Any) -> Iterator[tuple[int, int, dict[int, Any]]]:
+    """Each row's number, twice as it is also its line, and its cells by column."""
     number = 0
     try:
-        for cells in sheet.iter_rows():
-            if number == MOST_ROWS:
-                raise FileFault(number + 1, DAMAGED)
-            sheet.count_row(sum(len(cell.value or "") for cell in cells if cell.data_type == "s"))
-            yield [_text(cell) for cell in cells]
-            number += 1
+        for reached, cells in sheet.filled_rows():
+            sheet.count_row(sum(len(cell.value) for cell in cells if cell.data_type == "s"))
+            yield reached, reached, {cell.column: _text(cell) for cell in cells}
+            number = reached
     except FileFault as fault:
         raise FileFault(number + 1, fault.detail) from None
     except Exception:
@@ -69,8 +66,6 @@ def rows(sheet: Any) -> Iterator[list[Any]]:
 
 def _text(cell: Any) -> str | Unreadable:
     value = cell.value
-    if value is None:
-        return ""
     if cell.data_type == "e":
         return Unreadable(f"The cell shows the error {value}.")
     if isinstance(value, str):

@@ -1,3 +1,4 @@
+import cProfile
 import gc
 import tracemalloc
 from io import BytesIO
@@ -41,6 +42,21 @@ def test_a_row_out_of_order_or_with_a_lost_text_imports_nothing(world, edit):
     (error,) = load(world, saved("a", "b", edit=edit), skip_errors=True).errors
 
     assert (error["row"], "damaged" in error["message"], stored()) == (3, True, [])
+
+
+@pytest.mark.parametrize("cell", ["", "<v>1</v>"])
+def test_a_far_row_or_column_costs_no_more_than_a_near_one(cell):
+    def calls(column, row):
+        far = f'<row r="{row}"><c r="{column}{row}">{cell}</c></row></sheetData>'
+        source = Source(BytesIO(saved("a", edit=("</sheetData>", far))), Options("support"), set())
+        with cProfile.Profile() as profile:
+            faults = [bool(row.fault) for row in source.rows()]
+        assert faults == [False] + [True] * bool(cell)
+        return sum(entry.callcount for entry in profile.getstats())
+
+    near = calls("F", 3)
+
+    assert calls("XFD", 1_048_576) < near + 1000
 
 
 def test_reading_a_workbook_keeps_nothing_of_its_rows():
