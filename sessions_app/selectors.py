@@ -56,7 +56,7 @@ def events_for(actor: Actor) -> QuerySet[Event]:
 
 def has_erased_events(session_id: UUID, before: datetime | None = None) -> bool:
     """Whether an erasure, a redaction or a retention rule has wiped any of the session's log."""
-    erased = Event.objects.filter(run__session=session_id, type=eventtypes.ERASED)
+    erased = Event.objects.filter(session=session_id, type=eventtypes.ERASED)
     return (erased.filter(created_at__lte=before) if before else erased).exists()
 
 

@@ -5,12 +5,17 @@ from django.db.models import Q
 
 from console.db import JSONText, Record
 from sessions_app.models.runs import Run
+from sessions_app.models.sessions import Session
 
 
 class Event(Record):
     """One entry of a run's log. Nothing but erasure changes it."""
 
     run = models.ForeignKey(Run, models.PROTECT, related_name="events", db_index=False)
+    #: The run's, so that a session's newest events are found without visiting each of its runs.
+    session = models.ForeignKey(
+        Session, models.DO_NOTHING, related_name="events", db_index=False, db_constraint=False
+    )
     #: Counts from 1 in each run, without gaps.
     seq = models.PositiveIntegerField()
     type = models.CharField(max_length=100)
@@ -36,7 +41,10 @@ class Event(Record):
                 name="event_state_version",
             ),
         ]
-        indexes = [models.Index(fields=["run", "type", "seq"], name="event_by_type")]
+        indexes = [
+            models.Index(fields=["run", "type", "seq"], name="event_by_type"),
+            models.Index(fields=["session", "id"], name="event_by_session"),
+        ]
 
     @property
     def tenant_id(self) -> UUID:

@@ -56,6 +56,8 @@ class Run(Governed):
     goal = models.TextField(null=True)
     #: What people read and search, so that no search can spell out what is masked.
     masked_goal = models.TextField(null=True)
+    #: The earlier turn that says what the end user wants, if this one's goal is only their reply.
+    opener = models.ForeignKey("self", models.PROTECT, null=True, related_name="+", db_index=False)
     external_id = models.CharField(max_length=255, null=True)
     case_id = models.CharField(max_length=255, null=True)
     agent_version = models.CharField(max_length=255, null=True)
@@ -135,15 +137,26 @@ class Run(Governed):
         ]
 
     @property
-    def purpose(self) -> str | None:
-        return self.masked_goal
+    def label(self) -> str:
+        """The goal's opening, masked. Audit events copy it, so it holds nothing of another run."""
+        return _opening(self.masked_goal)
 
     @property
-    def label(self) -> str:
-        """The goal's opening, masked."""
-        if self.masked_goal is None:
-            return gettext("Erased run")
-        return Truncator(" ".join(self.masked_goal.split())).chars(100)
+    def purpose(self) -> str | None:
+        """What the end user wants, masked. In a list, select `opener` with the run."""
+        if self.masked_goal is None or self.opener is None:
+            return self.masked_goal
+        return self.opener.masked_goal or self.masked_goal
+
+    @property
+    def title(self) -> str:
+        """The purpose's opening, by which pages name the run."""
+        return _opening(self.purpose)
+
+    @property
+    def reply(self) -> str | None:
+        """The goal, where the purpose stands in its place."""
+        return self.masked_goal if self.purpose != self.masked_goal else None
 
     @property
     def is_open(self) -> bool:
@@ -163,3 +176,7 @@ class Run(Governed):
         """All the time spent in an open status, up to now."""
         earlier: timedelta = getattr(self, f"time_{status}")
         return earlier + (timezone.now() - self.status_since) if status == self.status else earlier
+
+
+def _opening(goal: str | None) -> str:
+    return gettext("Erased run") if goal is None else Truncator(" ".join(goal.split())).chars(100)

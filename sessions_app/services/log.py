@@ -33,6 +33,7 @@ def append(run: Run, events: Sequence[Event], **values: Any) -> None:
         setattr(run, name, value)
     for seq, event in enumerate(events, start=run.event_count - len(events) + 1):
         event.run, event.seq, event.created_at = run, seq, now
+        event.session_id = run.session_id
         event.occurred_at = event.occurred_at or now
     Event.objects.bulk_create(events)
 

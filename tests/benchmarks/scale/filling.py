@@ -146,6 +146,7 @@ def _sessions(run, event):
         id="pg_temp.id(12, p.n, p.at)",
         **dict.fromkeys(("created_at", "occurred_at"), "p.at"),
         run_id="p.run_id",
+        session_id="p.session_id",
         seq="p.n % 10 + 1",
         data="""'{"role":"user","content":"' || p.text || '"}'""",
     )
