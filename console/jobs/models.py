@@ -72,7 +72,19 @@ class Job(Record):
 
     @property
     def can_retry(self) -> bool:
-        return self.status in (Status.FAILED, Status.CANCELLED) and self.kind in registry.kinds()
+        kind = registry.kinds().get(self.kind)
+        if kind is None or not self.stopped_short:
+            return False
+        return kind.retryable is None or kind.retryable(**self.arguments)
+
+    @property
+    def stopped_short(self) -> bool:
+        return self.status in (Status.FAILED, Status.CANCELLED)
+
+    @property
+    def keeps_for_retry(self) -> bool:
+        kind = registry.kinds().get(self.kind)
+        return bool(kind and kind.retryable is None)
 
     @property
     def can_cancel(self) -> bool:

@@ -21,6 +21,8 @@ class Kind:
     attempts: int
     quick: bool
     cancellable: bool
+    #: Takes a job's arguments, and says whether what they name is still there to work on.
+    retryable: Callable[..., bool] | None
 
 
 @dataclass(frozen=True)
@@ -41,13 +43,14 @@ def job(
     attempts: int = 5,
     quick: bool = False,
     cancellable: bool = True,
+    retryable: Callable[..., bool] | None = None,
 ) -> Callable[[F], F]:
     """Register `handler(attempt, **arguments)`. The name is stored in rows, so it must last."""
 
     def register(handler: F) -> F:
         if name in _kinds:
             raise ValueError(f"Two handlers claim the job kind {name!r}.")
-        _kinds[name] = Kind(name, label or name, handler, attempts, quick, cancellable)
+        _kinds[name] = Kind(name, label or name, handler, attempts, quick, cancellable, retryable)
         return handler
 
     return register

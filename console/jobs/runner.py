@@ -48,6 +48,10 @@ class JobError(Exception):
         self.retry = retry
 
 
+class Abandoned(JobError):
+    """The work was called off elsewhere. The job ends as cancelled, with this cause."""
+
+
 class Interrupted(BaseException):
     """Unwinds a handler that must stop. It passes through the handler's `except Exception`."""
 
@@ -152,6 +156,8 @@ def _work(attempt: Attempt, reraise: bool) -> Callable[[], None]:
             registry.kinds()[job.kind].handler(attempt, **job.arguments)
     except Interrupted:
         return attempt.hand_back
+    except Abandoned as error:
+        return partial(attempt._finish, Status.CANCELLED, str(error))
     except JobError as error:
         return partial(attempt.fail, str(error), retry=error.retry)
     except Problem as error:

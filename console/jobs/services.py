@@ -21,7 +21,8 @@ def retry_job(*, actor: Actor, job_id: UUID) -> Job:
     """It still acts for its starter, so a retry never lends it the admin's rights."""
     job = _locked(actor, job_id)
     if not job.can_retry:
-        raise Conflict(f"A job that is {job.status} cannot be retried.", code="not_retryable")
+        cause = "whose work is no longer kept" if job.stopped_short else f"that is {job.status}"
+        raise Conflict(f"A job {cause} cannot be retried.", code="not_retryable")
     now = timezone.now()
     # Skipping a number keeps a job that never ran from colliding with one that waits on its key.
     attempts = max(job.attempts, 1) if job.dedupe_key else job.attempts

@@ -35,6 +35,7 @@ class Write:
     value: Any
     source: str
     kind: str | None = None
+    #: Empty for a card that is to be about nobody.
     subject: str | None = None
     sensitivity: str | None = None
     confidence: float | None = None
@@ -204,7 +205,7 @@ def _draft(sheet: Sheet, write: Write) -> CardVersion:
     like = sheet.in_force
     kept = like if like and _same_value(like, write) and not like.expired_at(sheet.now) else None
     kind = write.kind or (like.kind if like else CardKind.FACT)
-    subject = write.subject or (like.subject if like else None)
+    subject = like.subject if like and write.subject is None else write.subject or None
     if subject is None and scope.scope_type == ScopeType.USER:
         subject = scope.scope_id
     # A secret that screening caught in an unaccepted value says nothing about the next one.

@@ -41,15 +41,22 @@ def write_cards(
 
 
 def try_cards(
-    *, actor: Actor, cards: Sequence[Mapping[str, Any]], instead_of_storing: Around | None = None
+    *,
+    actor: Actor,
+    cards: Sequence[Mapping[str, Any]],
+    instead_of_storing: Around | None = None,
+    plans: Sequence[Callable[..., Written]] = (),
 ) -> list[Written | Problem]:
     """Like `write_cards`, but a refused card gives its problem and the others are written.
 
     `instead_of_storing` is for a rehearsal, whose caller rolls back any new workspaces.
+    `plans`, one for each card, take the place of `plan_write`.
     """
     around = instead_of_storing or _storing
     refused: dict[int, Problem] = {}
-    written = iter(_write(actor, cards, False, numbered=False, refused=refused, around=around))
+    written = iter(
+        _write(actor, cards, False, numbered=False, refused=refused, around=around, plans=plans)
+    )
     return [refused.get(position) or next(written) for position in range(len(cards))]
 
 
@@ -86,6 +93,7 @@ def _write(
     numbered: bool,
     refused: dict[int, Problem] | None = None,
     around: Around = _storing,
+    plans: Sequence[Callable[..., Written]] = (),
 ) -> list[Written]:
     @contextmanager
     def card_at(position: int) -> Iterator[None]:
@@ -115,8 +123,9 @@ def _write(
         with around(batch):
             for position, (workspace, write) in writes.items():
                 sheet, earlier = batch.at_key(workspace, write.key), rejected.get(position)
+                plan = plans[position] if plans else plan_write
                 with card_at(position):
-                    planned = plan_write(sheet, write, rejected=earlier, replace_own=replace_own)
+                    planned = plan(sheet, write, rejected=earlier, replace_own=replace_own)
                     written.append(planned)
         return written
 

@@ -51,6 +51,16 @@ class ImportRowOut(fields.Out):
     message = fields.Text()
 
 
+class ImportChangeOut(fields.Out):
+    row = fields.Integer()
+    key = fields.Text()
+    scope = fields.JsonObject()
+    department = fields.Text(allow_null=True)
+    status = fields.Text()
+    before = fields.JsonObject(help_text="The fields that differ. An empty one is left out.")
+    after = fields.JsonObject()
+
+
 class ImportReportOut(fields.Out):
     format = fields.Text(help_text="Empty if the file could not be read to its end.")
     created = fields.Integer()
@@ -63,6 +73,10 @@ class ImportReportOut(fields.Out):
     left_out_count = fields.Integer()
     notes = fields.List(fields.Text())
     sample = fields.List(fields.JsonObject())
+    # A report made by an earlier release has none of these.
+    changes = ImportChangeOut(many=True, default=list, help_text="The first 1,000 updates.")
+    warnings = ImportRowOut(many=True, default=list, help_text="Doubtful scopes; the first 1,000.")
+    warning_count = fields.Integer(default=0)
 
 
 class CardImportOut(fields.Out):
@@ -72,6 +86,7 @@ class CardImportOut(fields.Out):
     options = fields.JsonObject(allow_null=True)
     report = ImportReportOut(allow_null=True, help_text="The preview, and then the result.")
     job_id = fields.Id(allow_null=True)
+    written = fields.Integer(allow_null=True, help_text="Cards made or changed so far.")
     created_at = fields.Time()
     expires_at = fields.Time()
 
@@ -104,6 +119,12 @@ def list_imports(call: Call) -> QuerySet[CardImport]:
 def read_import(call: Call, import_id: UUID) -> CardImport:
     """An import's preview or result."""
     return one(imports_for(call.actor), pk=import_id)
+
+
+@router.get("imports/<uuid:import_id>/changes/", callers=PEOPLE, download="text/csv")
+def list_import_changes(call: Call, import_id: UUID) -> StreamingHttpResponse:
+    """Every change that confirming the preview would make, old beside new, as CSV."""
+    return download("changes", "csv", services.list_changes(actor=call.actor, import_id=import_id))
 
 
 @router.post("imports/<uuid:import_id>/preview/", body=ImportOptionsIn, creates=True, **CHANGE)

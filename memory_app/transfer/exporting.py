@@ -24,9 +24,10 @@ from console.paging import chunks
 from console.proof.exports import json_line
 from console.spreadsheets import csv_lines, defuse
 from memory_app.filters import filter_cards
-from memory_app.models import Card, Status
+from memory_app.models import CONTENT, Card, CardVersion, Status
 from memory_app.services.reading import may_reveal
 from memory_app.showing import value_of
+from memory_app.transfer.reading.rewriting import AS_EXPORTED, at_risk
 
 Rows = Iterable[dict[str, Any]]
 
@@ -34,6 +35,7 @@ COLUMNS = (
     *("key", "value", "value_format", "scope_type", "scope_id", "department", "kind", "subject"),
     *("sensitivity", "confidence", "expires_at", "record_system", "record_id", "verified_at"),
     *("status", "masked", "source", "id", "version", "created_at", "changed_at"),
+    AS_EXPORTED,
 )
 #: What these filters hold is content, which must not be copied into the trail.
 PERSONAL_FILTERS = ("q", "scope_id", "key", "subject")
@@ -105,7 +107,14 @@ def _row(card: Card, department: str | None, revealed: bool) -> dict[str, Any]:
     }
 
 
-def _cells(row: dict[str, Any]) -> list[Any]:
+def cells_of(card: Card, version: CardVersion, department: str | None) -> dict[str, Any]:
+    """The cells that a table has for this version, unmasked."""
+    scope = {"type": card.workspace.scope_type, "id": card.workspace.scope_id}
+    content = {name: getattr(version, name) for name in (*CONTENT, "record")}
+    return _flat({"key": card.key, "scope": scope, "department": department, **content})
+
+
+def _flat(row: dict[str, Any]) -> dict[str, Any]:
     value = row["value"]
     as_text = isinstance(value, str) and not FRAGILE.search(value)
     row |= {
@@ -114,6 +123,12 @@ def _cells(row: dict[str, Any]) -> list[Any]:
     }
     for whole in ("scope", "record"):
         row |= {f"{whole}_{part}": it for part, it in (row[whole] or {}).items()}
+    return row
+
+
+def _cells(row: dict[str, Any]) -> list[Any]:
+    if exact := at_risk(row := _flat(row)):
+        row[AS_EXPORTED] = jsontext.dumps(exact)
     return [plain(row.get(column)) for column in COLUMNS]
 
 
@@ -149,7 +164,7 @@ def _as_workbook(rows: Rows) -> Iterator[bytes]:
     finally:
         # Saving is also what removes the library's own temporary copy.
         book.save(file)
-    return _contents(file)
+    return contents(file)
 
 
 def _workbook_cell(sheet: Any, value: Any) -> Any:
@@ -173,7 +188,7 @@ def _too_much(limit: str) -> Refused:
     return Refused(f"A workbook holds at most {limit}. Choose another format.", field="format")
 
 
-def _contents(file: IO[bytes]) -> Iterator[bytes]:
+def contents(file: IO[bytes]) -> Iterator[bytes]:
     with file:
         file.seek(0)
         yield from iter(partial(file.read, 64 * 1024), b"")

@@ -57,6 +57,7 @@ class OptionsForm(PlaceForm):
     other_departments = forms.ChoiceField(
         label=_("Rows of other departments"),
         choices=[
+            ("exported", _("Keep theirs if an export made them")),
             ("refuse", _("Are errors")),
             ("keep", _("Keep their department")),
             ("move", _("Move to the one above")),

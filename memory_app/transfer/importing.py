@@ -4,10 +4,11 @@ Each batch has a transaction of its own, so that agents keep writing meanwhile, 
 interrupted import again finishes it.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
-from typing import IO
+from datetime import datetime
+from typing import IO, Any
 
 from django.db import transaction
 
@@ -19,22 +20,26 @@ from console.access.roles import Right
 from console.access.selectors import department_named, departments_for
 from console.audit.services import record
 from console.db import lock_tenant, plain
-from console.errors import Invalid, Problem
+from console.errors import Conflict, Problem
 from console.imports.faults import FileFault
 from console.imports.tombstones import buried
 from console.screening import mask_text
 from console.screening.masking import HIDDEN
 from console.statistics import refresh_statistics
-from memory_app.models import Review
+from memory_app.models import Review, ScopeType
 from memory_app.rules.writes import Written
+from memory_app.scope_lookup import look_up_scopes
 from memory_app.services.batch import Batch
+from memory_app.services.scopes import Scope
 from memory_app.services.writes import try_cards
+from memory_app.transfer.changes import RowPlan, as_csv
 from memory_app.transfer.options import Options
+from memory_app.transfer.origins import Origin, origins_of
 from memory_app.transfer.reading.cards import LeftOut, Mapper
-from memory_app.transfer.reading.files import Source
+from memory_app.transfer.reading.files import Row, Source
 from memory_app.transfer.reading.spellings import Calendar
-from memory_app.transfer.report import SAMPLED, Report
-from memory_app.transfer.spool import ERROR, LEFT_OUT, READY, REPEAT, Entry, Spool
+from memory_app.transfer.report import MOST_LISTED, SAMPLED, Report
+from memory_app.transfer.spool import BATCH, ERROR, LEFT_OUT, READY, REPEAT, WARNING, Entry, Spool
 from memory_app.transfer.tombstones import ERASED, PURGED, card_marks
 
 SHOWN_CHARACTERS = 200
@@ -56,13 +61,23 @@ def import_cards(
     skip_errors: bool = False,
     progress: Callable[[int, int], object] = lambda done, total: None,
     ensure_wanted: Callable[[], object] = lambda: None,
+    wrote: Callable[[int], object] = lambda cards: None,
+    previewed_at: datetime | None = None,
+    changes_to: IO[bytes] | None = None,
 ) -> Report:
-    """Both callbacks may raise to stop before a batch; `ensure_wanted` runs under its lock."""
+    """`progress` and `ensure_wanted` may raise to stop before a batch.
+
+    `ensure_wanted` and `wrote` run in the batch's transaction. `changes_to` gets every change that
+    the rehearsal finds, as CSV.
+    """
     department = destination(actor, options)
     with closing(Spool()) as spool:
-        work = _Import(actor, options, spool, progress, ensure_wanted)
+        work = _Import(actor, options, spool, progress, ensure_wanted, wrote, previewed_at)
+        work.keeps_changes = changes_to is not None
         whole = work.read(file)
         report = work.write(rehearsal=True) if whole else work.report(Report())
+        if changes_to:
+            changes_to.writelines(as_csv(spool.changes()))
         if not whole or (report.errors and not skip_errors):
             return work.report(Report())
         if dry_run or not (report.created or report.updated):
@@ -82,9 +97,13 @@ class _Import:
     spool: Spool
     progress: Callable[[int, int], object]
     ensure_wanted: Callable[[], object]
+    wrote: Callable[[int], object]
+    previewed_at: datetime | None
+    keeps_changes: bool = False
 
     def __post_init__(self) -> None:
         self.departments = dict(departments_for(self.actor).values_list("slug", "pk"))
+        self.slugs = dict(self.actor.tenant.departments.values_list("pk", "slug"))
         self.notes: set[str] = set()
         self.format = ""
 
@@ -94,13 +113,15 @@ class _Import:
         calendar = Calendar(self.options, self.notes, order_seen)
         mapper = Mapper(self.options, calendar, self.notes)
         try:
-            for row in source.rows():
-                try:
-                    self.spool.add(row.number, row.line, mapper.fields(row))
-                except Invalid as problem:
-                    self.spool.note(row.number, row.line, ERROR, _message(problem))
-                except LeftOut as why:
-                    self.spool.note(row.number, row.line, LEFT_OUT, str(why))
+            for rows in _in_batches(source.rows()):
+                origins = origins_of(self.actor, rows, self.slugs)
+                for row in rows:
+                    try:
+                        self._take(row, mapper, origins.get(row.number))
+                    except Problem as problem:
+                        self.spool.note(row.number, row.line, ERROR, _message(problem))
+                    except LeftOut as why:
+                        self.spool.note(row.number, row.line, LEFT_OUT, str(why))
         except FileFault as fault:
             self.spool.note(fault.row, fault.row, ERROR, fault.detail)
             return False
@@ -121,19 +142,22 @@ class _Import:
                 lock_tenant(self.actor.tenant_id, shared=True)
                 self.ensure_wanted()
                 entries = self._not_buried(batch)
+                plans = [RowPlan(entry.edit) for entry in entries]
                 outcomes = try_cards(
                     actor=self.actor.fresh(),
                     cards=[entry.fields for entry in entries],
+                    plans=plans,
                     instead_of_storing=self._rehearsing if rehearsal else None,
                 )
+                if not rehearsal:
+                    self.wrote(sum(isinstance(it, Written) and it.changed for it in outcomes))
                 transaction.set_rollback(rehearsal)
-            for entry, outcome in zip(entries, outcomes, strict=True):
-                if isinstance(outcome, Problem):
-                    self.spool.set_aside(entry, ERROR, _message(outcome))
-                else:
-                    _count(report, entry, outcome)
+            for entry, plan, outcome in zip(entries, plans, outcomes, strict=True):
+                self._count(report, entry, plan, outcome, rehearsal)
             done += len(batch)
-            if not rehearsal:
+            if rehearsal:
+                self._check_scopes(entries, outcomes)
+            else:
                 refresh_statistics()
         return self.report(report)
 
@@ -142,7 +166,64 @@ class _Import:
         report.errors, report.error_count = self.spool.listed(ERROR), self.spool.count(ERROR)
         report.left_out = self.spool.listed(LEFT_OUT)
         report.left_out_count = self.spool.count(LEFT_OUT)
+        report.warnings, report.warning_count = (
+            self.spool.listed(WARNING),
+            self.spool.count(WARNING),
+        )
         return report
+
+    def _take(self, row: Row, mapper: Mapper, origin: Origin | None) -> None:
+        fields = mapper.fields(row, origin.cells() if origin else ())
+        place = (row.number, row.line)
+        if origin is None or origin.destroyed:
+            self.spool.add(*place, fields, destroyed=origin is not None)
+        elif self.options.other_departments == "move" and origin.is_outside(fields["department"]):
+            self.spool.add(*place, origin.copied(fields))
+        elif edit := origin.compare(fields, row.cells):
+            self.spool.add(*place, fields, edit)
+        else:
+            self.spool.note(*place, REPEAT, "")
+
+    def _count(
+        self,
+        report: Report,
+        entry: Entry,
+        plan: RowPlan,
+        outcome: Written | Problem,
+        rehearsal: bool,
+    ) -> None:
+        if isinstance(outcome, Written) and not outcome.changed:
+            report.unchanged += 1
+            return
+        if isinstance(outcome, Written) and rehearsal and plan.unseen(self.previewed_at):
+            outcome = Conflict("Conflict: the card has changed since the preview.")
+        if isinstance(outcome, Problem):
+            self.spool.set_aside(entry, ERROR, _message(outcome))
+            return
+        report.created += outcome.created
+        report.updated += not outcome.created
+        report.held += outcome.version.status != Review.ACCEPTED
+        if (report.created if outcome.created else report.updated) <= SAMPLED:
+            report.sample.append(_heading(entry, outcome) | _sampled(outcome))
+        listed = not outcome.created and report.updated <= MOST_LISTED
+        kept = rehearsal and self.keeps_changes
+        if listed or kept:
+            change = _heading(entry, outcome) | plan.describe(outcome)
+            report.changes += [change] * listed
+            if kept:
+                self.spool.add_change(change)
+
+    def _check_scopes(self, entries: list[Entry], outcomes: list[Written | Problem]) -> None:
+        first_rows: dict[Scope, int] = {}
+        for entry, outcome in zip(entries, outcomes, strict=True):
+            if isinstance(outcome, Written) and outcome.created:
+                it = outcome.card.workspace
+                scope = Scope(it.department_id, it.scope_type, it.scope_id or "")
+                first_rows.setdefault(scope, entry.number)
+        found = look_up_scopes(self.actor, first_rows)
+        for scope, number in first_rows.items():
+            if found[scope].doubtful:
+                self.spool.warn(number, repr(scope), mask_text(found[scope].warning).value)
 
     @contextmanager
     def _rehearsing(self, batch: Batch) -> Iterator[None]:
@@ -165,6 +246,9 @@ class _Import:
             elif pair[PURGED] in gone and not self.options.allow_purged:
                 message = "It was purged or redacted. Allow purged cards to bring it back."
                 self.spool.set_aside(entry, LEFT_OUT, message)
+            elif entry.destroyed and pair[PURGED] not in gone:
+                message = "The card with this id was erased or purged, and is not brought back."
+                self.spool.set_aside(entry, LEFT_OUT, message)
             else:
                 kept.append(entry)
         return kept
@@ -175,25 +259,38 @@ def _message(problem: Problem) -> str:
     return mask_text(": ".join(filter(None, [problem.field, problem.detail]))).value
 
 
-def _count(report: Report, entry: Entry, written: Written) -> None:
-    if not written.changed:
-        report.unchanged += 1
-        return
+def _in_batches(rows: Iterable[Row]) -> Iterator[list[Row]]:
+    """The rows before a fault in the file are given too, so that their errors are reported."""
+    batch: list[Row] = []
+    try:
+        for row in rows:
+            batch.append(row)
+            if len(batch) == BATCH:
+                yield batch
+                batch = []
+    except FileFault:
+        yield batch
+        raise
+    yield batch
+
+
+def _heading(entry: Entry, written: Written) -> dict[str, Any]:
+    scope = entry.fields["scope"]
+    return {
+        "row": entry.number,
+        "key": written.card.label,
+        "scope": scope,
+        "department": None if scope["type"] == ScopeType.TENANT else entry.fields["department"],
+        "status": str(written.status),
+    }
+
+
+def _sampled(written: Written) -> dict[str, Any]:
     version = written.version
-    report.created += written.created
-    report.updated += not written.created
-    report.held += version.status != Review.ACCEPTED
-    if len(report.sample) < SAMPLED:
-        text = version.value if isinstance(version.value, str) else jsontext.dumps(version.value)
-        report.sample.append(
-            {
-                "row": entry.number,
-                "key": written.card.label,
-                "value": HIDDEN if version.hidden else text[:SHOWN_CHARACTERS],
-                "scope": entry.fields["scope"],
-                "confidence": version.confidence,
-                "expires_at": plain(version.expires_at),
-                "change": "created" if written.created else "updated",
-                "status": str(written.status),
-            }
-        )
+    text = version.value if isinstance(version.value, str) else jsontext.dumps(version.value)
+    return {
+        "value": HIDDEN if version.hidden else text[:SHOWN_CHARACTERS],
+        "confidence": version.confidence,
+        "expires_at": plain(version.expires_at),
+        "change": "created" if written.created else "updated",
+    }

@@ -7,21 +7,31 @@ from django.utils.translation import gettext_lazy as _
 from console.errors import Conflict
 from console.jobs.models import Status
 from console.jobs.registry import job, periodic
-from console.jobs.runner import Attempt
+from console.jobs.runner import Abandoned, Attempt
 from memory_app.transfer import services
-from memory_app.transfer.models import CardImport, ImportStatus
+from memory_app.transfer.models import OPEN, CardImport, ImportStatus
 
 
-@job(services.IMPORT, label=_("Import cards"), attempts=3)
+def _file_is_kept(*, import_id: str) -> bool:
+    return CardImport.objects.filter(pk=import_id, status=ImportStatus.RUNNING).exists()
+
+
+@job(services.IMPORT, label=_("Import cards"), attempts=3, retryable=_file_is_kept)
 def import_upload(attempt: Attempt, *, import_id: str) -> None:
     try:
-        services.run_import(
+        row = services.run_import(
             actor=attempt.actor, import_id=UUID(import_id), progress=attempt.progress
         )
     except Conflict as conflict:
-        # It was cancelled, or dropped by an erasure: no failure of the job's.
         if conflict.code != "import_closed":
             raise
+        row = CardImport.objects.defer("words").get(pk=import_id)
+    if row.status != ImportStatus.DONE:
+        status = ImportStatus.EXPIRED if row.status in OPEN else ImportStatus(row.status)
+        raise Abandoned(
+            f"The import ended as “{status.label}”. Cards written: {row.written or 0:,}."
+        )
+    attempt.job.done = attempt.job.total or 0
 
 
 @periodic(30)

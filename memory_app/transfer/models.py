@@ -29,11 +29,15 @@ class CardImport(Governed):
     status = models.CharField(max_length=16, choices=ImportStatus, default=ImportStatus.PREVIEWED)
     skip_errors = models.BooleanField(default=False)
     job = models.ForeignKey(Job, models.SET_NULL, null=True, related_name="+")
-    #: When the file, and the three fields below, are dropped.
+    #: How many cards it has made or changed. NULL until it is confirmed.
+    written = models.PositiveIntegerField(null=True)
+    #: When the file, and the four fields below, are dropped.
     expires_at = models.DateTimeField()
     name = models.CharField(max_length=255, null=True)
     options = JSONText(null=True)
     report = JSONText(null=True)
+    #: Every word of those three and of the file, for erasure to search. NULL if not known.
+    words = models.TextField(null=True)
 
     audited = ("status", "skip_errors")
 
@@ -50,6 +54,12 @@ class CardImport(Governed):
     @property
     def label(self) -> str:
         return gettext("Import of cards")
+
+    @property
+    def halted(self) -> bool:
+        """Its job was cancelled or has failed, which the row learns within a minute."""
+        ended = self.job is None or self.job.stopped_short
+        return self.status == ImportStatus.RUNNING and ended
 
 
 class Upload(models.Model):

@@ -6,7 +6,8 @@ from console.errors import Invalid
 from memory_app.models import ScopeType
 
 DATE_ORDERS = ("dmy", "mdy", "ymd")
-OTHER_DEPARTMENTS = ("refuse", "keep", "move")
+#: With `exported`, rows that an export made keep their department, and others are refused.
+OTHER_DEPARTMENTS = ("exported", "refuse", "keep", "move")
 PLACEHOLDERS = {f"{{{name}}}": name for name in ScopeType.values}
 
 
@@ -19,7 +20,7 @@ class Options:
     scope: str = ""
     #: Patterns such as `memories/{user}`, which say whose a LangGraph item is.
     namespaces: Sequence[str] = ()
-    other_departments: str = "refuse"
+    other_departments: str = "exported"
     date_order: str = ""
     time_zone: str = ""
     encoding: str = ""

@@ -20,5 +20,10 @@ class Report:
     format: str = ""
     #: What was assumed in reading the file.
     notes: list[str] = field(default_factory=list)
-    #: The first cards that change, masked.
+    #: The first new cards and the first updated ones, masked.
     sample: list[dict[str, Any]] = field(default_factory=list)
+    #: For each updated card, the fields that differ, before and after, masked.
+    changes: list[dict[str, Any]] = field(default_factory=list)
+    #: Scopes that no run seems able to have. They stop nothing.
+    warnings: list[dict[str, Any]] = field(default_factory=list)
+    warning_count: int = 0

@@ -1,14 +1,17 @@
 """An upload's life: previewed, then confirmed and imported by a job, or dropped."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import asdict
 from datetime import timedelta
 from functools import partial
 from io import BytesIO
+from tempfile import TemporaryFile
 from typing import Any
 from uuid import UUID
 
 from django.db import transaction
+from django.db.models import F
+from django.db.models.functions import Coalesce
 from django.utils import timezone
 
 from console.access.actors import Actor
@@ -19,10 +22,12 @@ from console.errors import Conflict, Refused
 from console.jobs.queue import enqueue
 from console.privacy.files import scrub_soon
 from memory_app.transfer.erasers import CONTENT
+from memory_app.transfer.exporting import contents
 from memory_app.transfer.importing import destination, import_cards
 from memory_app.transfer.models import OPEN, CardImport, ImportStatus, Upload
 from memory_app.transfer.options import Options
 from memory_app.transfer.selectors import imports_for
+from memory_app.transfer.words import words_in, words_of_file
 
 IMPORT = "memory.import"
 LARGEST_UPLOAD = env.int("MEMWARDEN_IMPORT_LIMIT", 16 * 1024 * 1024)
@@ -46,6 +51,17 @@ def preview_again(*, actor: Actor, import_id: UUID, **chosen: Any) -> CardImport
         return _keep(actor, previewed, content)
 
 
+def list_changes(*, actor: Actor, import_id: UUID) -> Iterator[bytes]:
+    """As CSV, every change that importing the file now would make. A report lists only some."""
+    with transaction.atomic():
+        row = _locked(actor, import_id, ImportStatus.PREVIEWED)
+        content = BytesIO(row.upload.data)
+    file = TemporaryFile()  # noqa: SIM115
+    options = Options(**row.options)
+    import_cards(actor=actor, file=content, options=options, dry_run=True, changes_to=file)
+    return contents(file)
+
+
 @transaction.atomic
 def confirm_import(*, actor: Actor, import_id: UUID, skip_errors: bool = False) -> CardImport:
     row = _locked(actor, import_id, ImportStatus.PREVIEWED)
@@ -58,6 +74,7 @@ def confirm_import(*, actor: Actor, import_id: UUID, skip_errors: bool = False) 
     values = {
         "status": ImportStatus.RUNNING.value,
         "skip_errors": skip_errors,
+        "written": 0,
         "expires_at": timezone.now() + RESULT_LASTS,
         "job": enqueue(IMPORT, actor=actor, arguments={"import_id": row.pk}),
     }
@@ -70,7 +87,9 @@ def cancel_import(*, actor: Actor, import_id: UUID) -> CardImport:
     return _end(actor, _locked(actor, import_id, *OPEN), ImportStatus.CANCELLED)
 
 
-def run_import(*, actor: Actor, import_id: UUID, progress: Callable[[int, int], object]) -> None:
+def run_import(
+    *, actor: Actor, import_id: UUID, progress: Callable[[int, int], object]
+) -> CardImport:
     running = partial(_locked, import_id=import_id, status=ImportStatus.RUNNING)
     with transaction.atomic():
         row = running(actor)
@@ -82,11 +101,13 @@ def run_import(*, actor: Actor, import_id: UUID, progress: Callable[[int, int], 
         skip_errors=row.skip_errors,
         progress=progress,
         ensure_wanted=lambda: running(actor.fresh()),
+        wrote=partial(_add_written, import_id),
+        previewed_at=row.created_at,
     )
     failed = report.errors and not row.skip_errors
     with transaction.atomic():
         status = ImportStatus.FAILED if failed else ImportStatus.DONE
-        _end(actor, running(actor), status, report=asdict(report))
+        return _end(actor, running(actor), status, report=asdict(report))
 
 
 @transaction.atomic
@@ -102,11 +123,17 @@ def expire(import_id: UUID) -> None:
     CardImport.objects.filter(pk=import_id).update(**CONTENT)
 
 
+def _add_written(import_id: UUID, cards: int) -> None:
+    CardImport.objects.filter(pk=import_id).update(written=Coalesce(F("written"), 0) + cards)
+
+
 def _previewed(actor: Actor, content: bytes, name: str, options: Options) -> CardImport:
+    began = timezone.now()
     report = import_cards(
         actor=actor, file=BytesIO(content), options=options, dry_run=True, skip_errors=True
     )
-    return CardImport(
+    row = CardImport(
+        created_at=began,
         tenant_id=actor.tenant_id,
         department=destination(actor, options),
         person=actor.as_person(),
@@ -115,6 +142,9 @@ def _previewed(actor: Actor, content: bytes, name: str, options: Options) -> Car
         options=asdict(options),
         report=asdict(report),
     )
+    if (words := words_of_file(content, report.format, options.encoding)) is not None:
+        row.words = " ".join(words | words_in([row.name, row.options, row.report]))
+    return row
 
 
 @transaction.atomic
@@ -139,4 +169,5 @@ def _end(actor: Actor, row: CardImport, status: ImportStatus, **values: Any) -> 
     scrub_soon()
     verb = "finished" if status == ImportStatus.DONE else status.value
     values = {"status": status.value, "report": None, **values}
+    values["words"] = " ".join(words_in([row.name, row.options, values["report"]]))
     return update(f"memory.import.{verb}", actor=actor, row=row, values=values)

@@ -10,15 +10,17 @@ from console import jsontext
 from console.db import plain
 from memory_app.models import ScopeType, Workspace
 from memory_app.rules.room import Room
+from memory_app.transfer.origins import Edit
 from memory_app.transfer.report import MOST_LISTED
 
 BATCH = 500
-READY, REPEAT, ERROR, LEFT_OUT = "ready", "repeat", "error", "left_out"
+READY, REPEAT, ERROR, LEFT_OUT, WARNING = "ready", "repeat", "error", "left_out", "warning"
 SCHEMA = """
     PRAGMA journal_mode = OFF;
     PRAGMA secure_delete = ON;
     CREATE TABLE rows (number, line, state, message, place UNIQUE, digest, fields);
     CREATE TABLE rooms (place PRIMARY KEY, cards, waiting);
+    CREATE TABLE changes (change);
 """
 
 
@@ -26,6 +28,9 @@ class Entry(NamedTuple):
     id: int
     number: int
     fields: dict[str, Any]
+    edit: Edit | None
+    #: Its id is that of a card whose content has been destroyed.
+    destroyed: bool
 
 
 class Spool:
@@ -39,7 +44,14 @@ class Spool:
     def clear(self) -> None:
         self._db.execute("DELETE FROM rows")
 
-    def add(self, number: int, line: int, fields: dict[str, Any]) -> None:
+    def add(
+        self,
+        number: int,
+        line: int,
+        fields: dict[str, Any],
+        edit: Edit | None = None,
+        destroyed: bool = False,
+    ) -> None:
         """Two different rows for one card would undo each other on every repeat."""
         scope = fields["scope"]
         department = None if scope["type"] == ScopeType.TENANT else fields["department"]
@@ -48,7 +60,15 @@ class Spool:
         query = "SELECT number, digest FROM rows WHERE place = ?"
         match self._db.execute(query, [place]).fetchone():
             case None:
-                self._insert(number, line, READY, None, place, digest, pickle.dumps(fields))
+                self._insert(
+                    number,
+                    line,
+                    READY,
+                    None,
+                    place,
+                    digest,
+                    pickle.dumps((fields, edit, destroyed)),
+                )
             case (_, same) if same == digest:
                 self.note(number, line, REPEAT, "")
             case (first, _):
@@ -61,11 +81,22 @@ class Spool:
         query = "UPDATE rows SET state = ?, message = ? WHERE rowid = ?"
         self._db.execute(query, [state, message, entry.id])
 
+    def warn(self, number: int, about: str, message: str) -> None:
+        """Once for each thing that it is about."""
+        query = "INSERT OR IGNORE INTO rows VALUES (?, ?, ?, ?, ?, NULL, NULL)"
+        self._db.execute(query, [number, number, WARNING, message, about])
+
+    def add_change(self, change: dict[str, Any]) -> None:
+        self._db.execute("INSERT INTO changes VALUES (?)", [jsontext.dumps(change)])
+
+    def changes(self) -> Iterator[dict[str, Any]]:
+        return (jsontext.loads(text) for (text,) in self._db.execute("SELECT * FROM changes"))
+
     def batches(self) -> Iterator[list[Entry]]:
         query = "SELECT rowid, number, fields FROM rows WHERE rowid > ? AND state = ? LIMIT ?"
         last = 0
         while found := self._db.execute(query, [last, READY, BATCH]).fetchall():
-            yield [Entry(pk, number, pickle.loads(data)) for pk, number, data in found]  # noqa: S301
+            yield [Entry(pk, number, *pickle.loads(data)) for pk, number, data in found]  # noqa: S301
             last = found[-1][0]
 
     def count(self, state: str) -> int:

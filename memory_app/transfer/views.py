@@ -1,6 +1,7 @@
 from typing import Any
 from uuid import UUID
 
+from django.core.paginator import Paginator
 from django.http import HttpResponse, HttpResponseBase
 from django.shortcuts import redirect, render
 from django.urls import reverse
@@ -25,7 +26,7 @@ from memory_app.transfer.models import CardImport
 from memory_app.transfer.selectors import imports_for
 from memory_app.views.forms import CardFilters
 
-RECENT = 10
+RECENT, CHANGES_ON_A_PAGE = 10, 200
 
 
 @takes_file(services.LARGEST_UPLOAD, gettext_lazy("For a larger one, run: memwarden import cards"))
@@ -63,7 +64,13 @@ def card_import(request: PageRequest, import_id: UUID) -> HttpResponse:
     if done := done or submit(request, confirm, lambda it: services.confirm_import(**own, **it)):
         return redirect("card_import", done.value.pk)
     report = row.report or {}
-    for card in report.get("sample", ()):
+    # A report made by an earlier release lists its updates only in the sample.
+    sample = [
+        it
+        for it in report.get("sample", ())
+        if it["change"] == "created" or "changes" not in report
+    ]
+    for card in sample:
         card["expires_at"] = parse_datetime(card["expires_at"] or "")
     context = {
         "title": row.name or row.label,
@@ -71,10 +78,20 @@ def card_import(request: PageRequest, import_id: UUID) -> HttpResponse:
         "report": report,
         "format": forms.ORIGINS.get(report.get("format", "")),
         "changes": report.get("created", 0) + report.get("updated", 0),
+        "sample": sample,
+        "updates": Paginator(report.get("changes", ()), CHANGES_ON_A_PAGE).get_page(
+            request.GET.get("page")
+        ),
         "options": options,
         "confirm": confirm,
     }
     return render(request, "memory_app/transfer/import.html", context)
+
+
+@page("GET")
+def import_changes(request: PageRequest, import_id: UUID) -> HttpResponseBase:
+    pieces = services.list_changes(actor=request.actor, import_id=import_id)
+    return download("changes", "csv", pieces)
 
 
 @page("GET", "POST")

@@ -20,6 +20,7 @@ ROUTES = [
     Route("GET /api/v1/imports/", PEOPLE, lists="card_import"),
     Route("POST /api/v1/imports/?department=support", CURATORS, FILE, hidden=ELSEWHERE),
     Route("GET /api/v1/imports/{card_import}/", **UPLOADER),
+    Route("GET /api/v1/imports/{card_import}/changes/", **UPLOADER),
     Route("POST /api/v1/imports/{card_import}/preview/", **UPLOADER),
     Route("POST /api/v1/imports/{card_import}/confirm/", **UPLOADER),
     Route("POST /api/v1/imports/{card_import}/cancel/", **UPLOADER),
@@ -28,6 +29,7 @@ ROUTES = [
     Route("POST /imports/", CURATORS, upload, hidden=ELSEWHERE),
     Route("GET /imports/{card_import}/", **UPLOADER),
     Route("POST /imports/{card_import}/", body={"choice": "confirm"}, **UPLOADER),
+    Route("GET /imports/{card_import}/changes/", **UPLOADER),
     Route("GET /cards/export/", PEOPLE),
     Route("POST /cards/export/", PEOPLE, {"format": "csv"}),
 ]

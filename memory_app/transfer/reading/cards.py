@@ -1,8 +1,9 @@
 """Turns a row of ours, of mem0 or of a LangGraph store into the fields of `POST cards/`."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
+from uuid import UUID
 
 from rest_framework.serializers import ValidationError
 
@@ -14,9 +15,10 @@ from console.screening import mask
 from console.screening.masking import HIDDEN
 from memory_app.api.shapes import CardIn
 from memory_app.models import ScopeType, Source, Status
+from memory_app.services.scopes import as_id
 from memory_app.serving.store.addresses import ANY_LABEL, Address, has_prefix
 from memory_app.transfer.options import PLACEHOLDERS, Options
-from memory_app.transfer.reading import columns
+from memory_app.transfer.reading import columns, rewriting
 from memory_app.transfer.reading.files import Row
 from memory_app.transfer.reading.spellings import Calendar, fraction, tidy
 from memory_app.transfer.reading.workbooks import Unreadable
@@ -25,7 +27,9 @@ NAMES = ("key", "scope_id", "subject", "record_system", "record_id")
 WORDS = ("scope_type", "kind", "sensitivity", "status", "masked", "value_format")
 PASSED_ON = (*NAMES, "department", "reason", "run_id", "event_id", "quote")
 NOTHING = {"", "null", "none", "n/a", "#n/a", "na", "nan", "nat", "-", "–", "—", "\\n", "never"}
-ROUNDED_ID = re.compile(r"\d[.,]\d+E\+\d\d")
+ROUNDED_ID = re.compile(r"\d[.,]\d+E\+\d{2,3}")
+#: What was meant as JSON, if it does not parse. Anything else was meant as text.
+LIKE_JSON = re.compile(r'\s*(?:[{\["]|[-+]?\.?\d[\d.,]*(?:[eE][-+]?\d+)?\s*\Z)')
 NOT_SERVED = set(Status.values) - {Status.ACTIVE.value, Status.EXPIRED.value}
 MOST_NOTES = 20
 LONGEST_PROVENANCE = 10_000
@@ -48,10 +52,11 @@ class Mapper:
             "confidence": fraction,
         }
 
-    def fields(self, row: Row) -> dict[str, Any]:
+    def fields(self, row: Row, exported: Sequence[Mapping[str, Any]] = ()) -> dict[str, Any]:
+        """`exported` are the cells that an export may have written for the row's card."""
         if row.fault:
             raise Invalid(row.fault)
-        cells = _trimmed(row.cells) if row.tabular else dict(row.cells)
+        cells = _trimmed(self._restored(row.cells, exported)) if row.tabular else dict(row.cells)
         self.origin, provenance = "cards", None
         if "memory" in cells and "key" not in cells:
             self.origin = "mem0"
@@ -62,6 +67,25 @@ class Mapper:
         self._note_unused(cells)
         return self._checked(self._card(cells)) | ({"reason": provenance} if provenance else {})
 
+    def _restored(
+        self, cells: dict[str, Any], stored: Sequence[Mapping[str, Any]]
+    ) -> dict[str, Any]:
+        exact: dict[str, str] = {}
+        for exported in (*map(rewriting.at_risk, reversed(stored)), rewriting.exported_in(cells)):
+            exact |= rewriting.restored(cells, exported)
+        if any(cells[name] != text for name, text in exact.items() if name != "confidence"):
+            self.notes.add(
+                "Cells that a spreadsheet had rewritten were read as they were exported."
+            )
+        for name in (*NAMES, "user_id"):
+            if name not in exact and ROUNDED_ID.fullmatch(str(cells.get(name)).strip()):
+                raise Invalid(
+                    "A spreadsheet has rounded this number. Enter it as text.", field=name
+                )
+        if stored and "value_format" not in cells:
+            exact["value_format"] = stored[0]["value_format"]
+        return cells | exact
+
     def _card(self, cells: dict[str, Any]) -> dict[str, Any]:
         card = self._read(_flattened(cells))
         masked = card.pop("masked", "false") not in ("false", "no", "0")
@@ -71,10 +95,10 @@ class Mapper:
             raise LeftOut(f"It is marked {status}. Clear its status to import it.")
         if status not in Status.values:
             raise Invalid("Leave it empty, or write active.", field="status")
-        card["value"] = _value(cells.get("value"), card.pop("value_format", None))
+        card["value"] = self._value(cells.get("value"), card.pop("value_format", None))
         if record := {part: card.pop(f"record_{part}") for part in _given(card, "record")}:
             card["record"] = record
-        self._place(card)
+        self._place(card, exported=bool(card_id_in(cells)))
         return card | {"source": Source.IMPORT.value}
 
     def _read(self, cells: dict[str, Any]) -> dict[str, Any]:
@@ -93,24 +117,46 @@ class Mapper:
                     raise Invalid(problem.detail, field=name) from None
         return card
 
-    def _place(self, card: dict[str, Any]) -> None:
+    def _place(self, card: dict[str, Any], exported: bool) -> None:
         scope = {part: card.pop(f"scope_{part}") for part in _given(card, "scope")}
         kind, _, name = self.options.scope.partition(":")
         if not scope and not name:
             raise Invalid("Add `scope_type` and `scope_id`, or give a scope for the whole file.")
         card["scope"] = scope or {"type": kind, "id": name}
         chosen = self.options.department
-        named = str(card.get("department") or chosen).casefold()
-        named = chosen if named == chosen.casefold() else named
-        if named != chosen and self.options.other_departments == "refuse":
+        named = str(card.get("department") or chosen)
+        named = chosen if named.casefold() == chosen.casefold() else named
+        named = named if exported or named == chosen else named.casefold()
+        others = self.options.other_departments
+        if others == "exported":
+            others = "keep" if exported else "refuse"
+            if exported and named != chosen:
+                self.notes.add("Exported rows of other departments keep their department.")
+        if named != chosen and others == "refuse":
             raise Invalid(
                 f"The row belongs to {named[:60]}, not {chosen}. "
                 "Choose whether rows of other departments keep theirs or move.",
                 field="department",
             )
-        card["department"] = named if self.options.other_departments == "keep" else chosen
+        card["department"] = named if others == "keep" else chosen
         if scope == {"type": ScopeType.DEPARTMENT, "id": named}:
             scope["id"] = card["department"]
+
+    def _value(self, cell: Any, written_as: str | None) -> Any:
+        if written_as not in (None, "text", "json"):
+            raise Invalid("Write text or json.", field="value_format")
+        if cell is None or (written_as and cell == ""):
+            raise Invalid("Each card needs one.", field="value")
+        if written_as != "json" or not isinstance(cell, str):
+            return cell
+        try:
+            return jsontext.loads(cell.lower() if cell in ("TRUE", "FALSE") else cell)
+        except Invalid as problem:
+            if LIKE_JSON.match(cell):
+                advice = "Correct it or, to store it as text, change `value_format` to text."
+                raise Invalid(f"{problem.detail} {advice}", field="value") from None
+        self.notes.add("A value that is marked json, but is plain words, was read as text.")
+        return cell
 
     def _checked(self, card: dict[str, Any]) -> dict[str, Any]:
         try:
@@ -186,14 +232,13 @@ def _of_mem0(cells: dict[str, Any]) -> tuple[dict[str, Any], str]:
 def _trimmed(cells: dict[str, Any]) -> dict[str, Any]:
     """A row that says how its value is written comes from an export, and is taken exactly."""
     if cells.get("value_format"):
-        return dict(cells)
+        # An export spells a carriage return in JSON, so a bare one came with the line endings.
+        value = cells.get("value")
+        return cells | {"value": re.sub("\r\n?", "\n", value)} if isinstance(value, str) else cells
     tidied = {
         name: re.sub("\r\n?", "\n", cell).strip() if isinstance(cell, str) else cell
         for name, cell in cells.items()
     }
-    for name in (*NAMES, "user_id"):
-        if ROUNDED_ID.fullmatch(str(tidied.get(name))):
-            raise Invalid("A spreadsheet has rounded this number. Enter it as text.", field=name)
     if str(tidied.get("subject")).casefold() in ("null", "n/a", "-", "\\n"):
         del tidied["subject"]
     return tidied | {"value": tidied["value"] or None} if "value" in tidied else tidied
@@ -222,14 +267,10 @@ def _given(card: dict[str, Any], whole: str) -> list[str]:
     return [part for part in ("type", "system", "id") if f"{whole}_{part}" in card]
 
 
-def _value(cell: Any, written_as: str | None) -> Any:
-    if written_as not in (None, "text", "json"):
-        raise Invalid("Write text or json.", field="value_format")
-    if cell is None or (written_as and cell == ""):
-        raise Invalid("Each card needs one.", field="value")
-    if written_as == "json" and isinstance(cell, str):
-        return jsontext.loads(cell, field="value")
-    return cell
+def card_id_in(cells: Mapping[str, Any]) -> UUID | None:
+    """Other systems' rows have ids too, but not beside a key."""
+    ours = "key" in cells and "namespace" not in cells
+    return as_id(str(cells["id"]).strip()) if ours and cells.get("id") else None
 
 
 def _is_name(value: Any) -> bool:

@@ -12,7 +12,7 @@ CARD = (
     *("verified_at", "reason", "run_id", "event_id", "quote", "status", "masked"),
 )
 #: An export tells these too. The console stamps its own.
-STAMPED = ("source", "id", "version", "created_at", "changed_at")
+STAMPED = ("source", "id", "version", "created_at", "changed_at", "as_exported")
 MEM0 = ("memory", "user_id", "agent_id", "metadata", "updated_at", "expiration_date", "hash")
 LANGGRAPH = ("namespace", "score")
 KNOWN = {name.replace("_", ""): name for name in (*CARD, *STAMPED, *MEM0, *LANGGRAPH)}

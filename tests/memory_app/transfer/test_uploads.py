@@ -1,3 +1,4 @@
+import json
 from datetime import timedelta
 
 import pytest
@@ -7,10 +8,13 @@ from django.utils import timezone
 from console.privacy.reach import Reach
 from console.privacy.registry import apply_erasers
 from console.privacy.subjects import subject_named
+from memory_app.models import Card
 from memory_app.transfer import services, spool
 from memory_app.transfer.jobs import drop_old_uploads
 from memory_app.transfer.models import CardImport, Upload
-from tests.memory_app.transfer.files import HEADER, stored
+from tests.memory_app.factories import make_card
+from tests.memory_app.transfer.files import HEADER, dump, stored
+from tests.memory_app.transfer.test_reading import workbook
 from tests.support.database import tables_holding
 from tests.support.jobs import run_jobs
 
@@ -91,14 +95,75 @@ def test_erasure_reaches_an_upload_but_not_another_tenants(api, world):
     assert world.browser("curator").get(f"/{path}").status_code == 200
 
 
-def test_an_upload_is_not_listed_as_held_about_everyone_but_their_erasure_warns_of_it(api, world):
+def test_an_upload_is_not_listed_as_held_about_someone_but_their_erasure_warns_of_it(api, world):
     upload(api)
-    admin, stranger = world.api("tenant_admin"), subject_named(world.tenant.pk, "stranger")
+    admin, alice = world.api("tenant_admin"), subject_named(world.tenant.pk, "alice")
 
-    held = admin.get(f"subjects/{stranger.pk}/").json()["counts"]
-    preview = admin.post("erasures/", {"subject": "stranger", "reason": "Asked"}).json()["counts"]
+    held = admin.get(f"subjects/{alice.pk}/").json()["counts"]
+    preview = admin.post("erasures/", {"subject": "alice", "reason": "Asked"}).json()["counts"]
 
     assert ("cardimport" in held, preview["cardimport"]) == (False, 1)
+
+
+def test_an_erasure_drops_only_the_uploads_that_name_the_person(api, world):
+    table = [HEADER.split(","), ["k", "v", "user", "bob"]]
+    naming = [
+        f"For ZOË_7\n{HEADER}\nk,v,user,bob\n".encode("utf-16"),
+        f"{HEADER}\nk,Ask zoë_7,planet,x\n".encode(),
+        json.dumps([{"key": "k", "value": "Call\nzoë_7"}]).encode(),
+        workbook(table, [["zoë_7"]]),
+        b"\xd0\xcf\x11\xe0 cannot be read",
+    ]
+    others = [FILE, workbook(table), f"{HEADER}\nk,v,user,zoë_8\n".encode()]
+    for content in (*naming, *others):
+        api.post("imports/?department=support", content)
+
+    erase(world, "zoë_7")
+
+    statuses = CardImport.objects.order_by("pk").values_list("status", flat=True)
+    assert list(statuses) == ["erased"] * len(naming) + ["previewed"] * len(others)
+    assert (Upload.objects.count(), tables_holding("zoë_7")) == (len(others), [])
+
+
+def test_a_purge_drops_only_the_imports_that_quote_the_card(api, world):
+    card = make_card(world, "seat", "Timbuktu")
+    exported, unrelated = dump(world, "xlsx"), f"{HEADER}\nseat,Aisle,user,bob\n".encode()
+    for content in (exported, unrelated):
+        api.post("imports/?department=support", content)
+    api.post(f"{upload(api)}confirm/", {"skip_errors": True})
+    run_jobs()
+
+    apply_erasers(Reach.of({Card: [card.pk]}))
+
+    rows = CardImport.objects.order_by("pk")
+    assert [bool(row.report) for row in rows] == [False, True, False]
+    assert tables_holding("timbuktu") == []
+
+
+def test_a_card_changed_since_the_preview_is_not_overwritten(api, world):
+    path = upload(api, "&date_order=dmy")
+    make_card(world, "trip", "Bergen", scope=("user", "bob"))
+
+    api.post(f"{path}confirm/")
+    (job,) = run_jobs("memory.import")
+
+    (error,) = api.get(path).json()["report"]["errors"]
+    assert "changed since the preview" in error["message"]
+    assert ([card["value"] for card in stored()], job.status) == (["Bergen"], "cancelled")
+
+
+def test_a_cancelled_job_can_be_retried_only_while_its_file_is_kept(api, world):
+    admin = world.api("tenant_admin")
+    kept, dropped = (api.post(f"{upload(api, '&date_order=dmy')}confirm/").json() for _ in "12")
+    admin.post(f"jobs/{dropped['job_id']}/cancel/")
+    drop_old_uploads()
+    admin.post(f"jobs/{kept['job_id']}/cancel/")
+
+    assert admin.post(f"jobs/{dropped['job_id']}/retry/").json()["code"] == "not_retryable"
+    assert admin.post(f"jobs/{kept['job_id']}/retry/").status_code == 200
+    (job,) = run_jobs("memory.import")
+
+    assert (job.status, job.done, job.total, len(stored())) == ("done", 2, 2, 2)
 
 
 def test_an_erasure_stops_an_import_that_has_already_read_its_file(api, world, monkeypatch):
@@ -117,7 +182,8 @@ def test_an_erasure_stops_an_import_that_has_already_read_its_file(api, world, m
         )
 
     assert ([card["key"] for card in stored()], tables_holding("oslo")) == (["seat"], [])
-    run_jobs()
+    (job,) = run_jobs("memory.import")
+    assert (job.status, CardImport.objects.get().written) == ("cancelled", 1)
 
 
 def test_an_import_whose_starter_has_lost_the_right_writes_nothing(api, world):

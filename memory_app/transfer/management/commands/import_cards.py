@@ -1,9 +1,11 @@
+from contextlib import nullcontext
 from dataclasses import asdict, fields
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 from django.core.management.base import CommandParser
 
+from console import jsontext
 from console.commands import PersonCommand
 from console.imports.decoding import rereadable
 from memory_app.transfer.importing import import_cards
@@ -23,6 +25,7 @@ class Command(PersonCommand):
         add("--department", required=True, help="The slug of the department to import into.")
         add("--scope", metavar="TYPE:ID", help="For rows that name no scope.")
         add("--dry-run", action="store_true", help="Report what would happen, and write nothing.")
+        add("--changes", type=Path, metavar="CSV", help="Write every change there, old beside new.")
         add("--skip-errors", action="store_true", help="Import the rows that have no error.")
         add("--date-order", choices=DATE_ORDERS, help="How to read a date such as 01/02/2030.")
         add("--time-zone", help="For times without an offset. UTC by default.")
@@ -38,22 +41,31 @@ class Command(PersonCommand):
         add(
             "--other-departments",
             choices=OTHER_DEPARTMENTS,
-            help="What to do with rows that name another department. By default, refuse.",
+            help="What to do with rows that name another department. By default, those of an "
+            "export keep theirs and others are refused.",
         )
         add("--allow-purged", action="store_true", help="Bring back purged or redacted cards.")
 
     def run(self, **options: Any) -> dict[str, Any]:
         self.dry_run = options["dry_run"]
         given = {field.name: options[field.name] for field in fields(Options)}
-        with rereadable(options["file"]) as file:
+        with (
+            rereadable(options["file"]) as file,
+            _new_file(options["changes"]) if options["changes"] else nullcontext() as changes,
+        ):
             report = import_cards(
                 actor=self.actor(options),
                 file=file,
                 options=Options(**{name: it for name, it in given.items() if it is not None}),
                 dry_run=self.dry_run,
                 skip_errors=options["skip_errors"],
+                changes_to=changes,
             )
-        for note in report.notes:
+        self.changes = report.changes if self.dry_run else []
+        for note in (
+            *report.notes,
+            *("Row {row}: {message}".format(**it) for it in report.warnings),
+        ):
             self.stderr.write(note)
         self.refused = bool(report.errors) and not (options["skip_errors"] and report.format)
         return {
@@ -65,6 +77,11 @@ class Command(PersonCommand):
     def describe(self, result: dict[str, Any]) -> str:
         rows = [*result["errors"], *result.get("left_out", ())]
         lines = ["Row {row}: {message}".format(**row) for row in rows]
+        lines += [
+            f"Row {it['row']}, {jsontext.dumps(it['key'])}: "
+            f"{jsontext.dumps(it['before'])} becomes {jsontext.dumps(it['after'])}"
+            for it in self.changes
+        ]
         counts = "Created {created:,}, updated {updated:,}, unchanged {unchanged:,}."
         lines.append(("Dry run. " if self.dry_run else "") + counts.format(**result))
         if "held" in result:
@@ -76,3 +93,9 @@ class Command(PersonCommand):
             return None
         first = "Row {row}: {message}".format(**result["errors"][0])
         return f"Nothing was imported. Rows with errors: {result['error_count']:,}. {first}"
+
+
+def _new_file(path: Path) -> IO[bytes]:
+    """Only its owner can read it. It replaces nothing, least of all the file to import."""
+    path.touch(mode=0o600, exist_ok=False)
+    return path.open("wb")
