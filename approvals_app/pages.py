@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from datetime import datetime
+from itertools import chain
 from typing import Any
 
 from django.db.models import F
@@ -9,7 +10,7 @@ from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
 
 from approvals_app.dashboard import in_flight
-from approvals_app.models import WAITING, Approval
+from approvals_app.models import WAITING, Approval, Basis
 from approvals_app.selectors.policies import control_of, controls_for
 from approvals_app.selectors.queue import QUEUE_ORDER, queue_for
 from approvals_app.selectors.requests import approvals_for, in_status, overdue, with_people
@@ -24,6 +25,7 @@ from console.access.roles import Right
 from console.access.web import PageRequest
 from console.counting import ON_A_BADGE, ON_A_PAGE, count_up_to
 from console.notifications.events import register_summary
+from console.paging import chunks
 from console.stops.models import Stop
 from console.ui.registry import (
     Entry,
@@ -38,7 +40,7 @@ from console.ui.registry import (
 )
 from memory_app.serving.actions import MOST_ACTIONS, Action, register_actions
 from sessions_app import hooks
-from sessions_app.models import Run
+from sessions_app.models import Run, Session
 from sessions_app.timeline import MOST_FROM_A_SOURCE
 
 FEW = 5
@@ -67,6 +69,7 @@ def register() -> None:
     register_panel(Panel("run", "approvals_app/panels/run.html", run_panel, order=10))
     register_panel(Panel("stop", "approvals_app/panels/stop.html", stop_panel))
     hooks.timeline_sources.append(timeline_entries)
+    hooks.transcript_sources.append(transcript_entries)
     hooks.event_templates[VERDICT_EVENT] = "approvals_app/panels/verdict.html"
     hooks.event_templates[RECEIPT_EVENT] = "approvals_app/panels/receipt.html"
     register_actions(actions_with_card)
@@ -162,6 +165,19 @@ def timeline_entries(
     for brief in briefs(with_people(rows).order_by("id")[: MOST_FROM_A_SOURCE + 1]):
         template, context = "approvals_app/panels/timeline.html", {"brief": brief}
         yield hooks.TimelineEntry(brief.approval.created_at, template, context, "stamp", brief.tone)
+
+
+def transcript_entries(
+    actor: Actor, session: Session, since: datetime | None, until: datetime | None
+) -> Iterator[hooks.TranscriptEntry]:
+    """Without the reads that policy let through, which show as tool calls."""
+    bounds = {"created_at__gte": since, "created_at__lt": until}
+    rows = approvals_for(actor).filter(session=session, **{k: v for k, v in bounds.items() if v})
+    for row in chain.from_iterable(chunks(with_people(rows))):
+        brief, template = Brief(row), "approvals_app/panels/timeline.html"
+        if not (row.entry.read_only and row.basis == Basis.POLICY):
+            shown = (row.created_at, template, {"brief": brief}, "stamp", brief.tone)
+            yield hooks.TranscriptEntry(*shown, type="approval", id=row.pk, run_id=row.run_id)
 
 
 def actions_with_card(actor: Actor, card: Any) -> Iterator[Action]:

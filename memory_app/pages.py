@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 from datetime import datetime
-from typing import Any
+from typing import Any, cast
+from uuid import UUID
 
 from django.urls import reverse
 from django.utils import timezone
@@ -29,7 +30,7 @@ from memory_app.selectors import (
 )
 from memory_app.views.presenting import cards_url
 from sessions_app import hooks
-from sessions_app.models import Event, Run
+from sessions_app.models import Event, Run, Session
 
 MOST_ON_TIMELINE = 200
 
@@ -53,6 +54,7 @@ def register() -> None:
     )
     hooks.event_actions.append(_make_a_card)
     hooks.timeline_sources.append(_written_in)
+    hooks.transcript_sources.append(_written_in_session)
 
 
 def _curates(actor: Actor) -> bool:
@@ -131,3 +133,18 @@ def _written_in(
     for version in versions.select_related("card").order_by("pk")[:MOST_ON_TIMELINE]:
         template = "memory_app/parts/timeline_entry.html"
         yield hooks.TimelineEntry(version.created_at, template, {"version": version}, "sticky-note")
+
+
+def _written_in_session(
+    actor: Actor, session: Session, since: datetime | None, until: datetime | None
+) -> Iterator[hooks.TranscriptEntry]:
+    bounds = {"created_at__gte": since, "created_at__lt": until}
+    versions = versions_for(actor).filter(
+        run__in=session.runs.values("pk"),
+        actor_id=session.agent_id,
+        **{name: at for name, at in bounds.items() if at},
+    )
+    for version in versions.select_related("card").order_by("pk")[: MOST_ON_TIMELINE + 1]:
+        template, run_id = "memory_app/parts/timeline_entry.html", cast(UUID, version.run_id)
+        shown = (version.created_at, template, {"version": version}, "sticky-note", "info")
+        yield hooks.TranscriptEntry(*shown, type="card", id=version.card_id, run_id=run_id)

@@ -7,9 +7,10 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
+from uuid import UUID
 
 from console.access.actors import Actor
-from sessions_app.models import Event, Run
+from sessions_app.models import Event, Run, Session
 
 
 @dataclass(frozen=True)
@@ -21,6 +22,19 @@ class TimelineEntry:
     context: Mapping[str, Any]
     icon: str = "dot"
     tone: str = "neutral"
+
+
+@dataclass(frozen=True, kw_only=True)
+class TranscriptEntry(TimelineEntry):
+    """The same in a session's transcript, whose API names the object by its type and id."""
+
+    type: str
+    id: UUID
+    run_id: UUID
+
+    @property
+    def happened_at(self) -> datetime:
+        return self.at
 
 
 @dataclass(frozen=True)
@@ -54,6 +68,10 @@ on_events: list[Callable[[Actor, Run, Sequence[Event]], object]] = []
 #: Either bound may be None.
 timeline_sources: list[
     Callable[[Actor, Run, datetime | None, datetime | None], Iterable[TimelineEntry]]
+] = []
+#: The same for a session's transcript, with a number of queries that does not grow with its runs.
+transcript_sources: list[
+    Callable[[Actor, Session, datetime | None, datetime | None], Iterable[TranscriptEntry]]
 ] = []
 #: `(actor, run, event)` gives a link or None. It runs for each event shown, so it must not query.
 event_actions: list[Callable[[Actor, Run, Event], EventAction | None]] = []

@@ -13,6 +13,8 @@ CALL_TYPES = ("tool_use", "server_tool_use", "mcp_tool_use", "function_call")
 RESULT_TYPES = ("tool_result", "mcp_tool_result", "function_call_output")
 TEXT_TYPES = ("text", "input_text", "output_text")
 REASONING = "reasoning"
+#: The types of event whose data may be a raw chat message.
+SPOKEN = (MESSAGE, TOOL_CALL, TOOL_RESULT)
 #: The type of a part that claims to be a call or a result, and has not the shape of one.
 ODD = {TOOL_CALL: "tool call", TOOL_RESULT: "tool result"}
 
@@ -24,7 +26,7 @@ class Part(NamedTuple):
 
 def parts_of(event_type: str, data: Any) -> list[Part]:
     """What an event says, calls and returns. Data of no known shape stays as it is."""
-    if event_type not in (MESSAGE, TOOL_CALL, TOOL_RESULT):
+    if event_type not in SPOKEN:
         return [Part(event_type, data)]
     if is_message(data):
         return split_message(data)
@@ -36,6 +38,29 @@ def parts_of(event_type: str, data: Any) -> list[Part]:
     if event_type == MESSAGE:
         return [Part(event_type, {"role": "", "content": data})]
     return [Part(ODD[event_type], data)]
+
+
+def calls_in(event_type: str, data: Any) -> list[Any]:
+    if event_type not in SPOKEN:
+        return []
+    kinds = (TOOL_CALL, ODD[TOOL_CALL])
+    return [part.data for part in parts_of(event_type, data) if part.type in kinds]
+
+
+def holds_part(part_type: str, event_type: str, data: Any) -> bool:
+    """Whether an event holds a message, a call or a result, whatever its own type says."""
+    wanted = (part_type, ODD.get(part_type))
+    return any(part.type in wanted for part in parts_of(event_type, data))
+
+
+def name_results(parts: list[Part]) -> None:
+    """Anthropic's results name only their call. Ids can repeat, so the latest call counts."""
+    names = {}
+    for kind, data in parts:
+        if kind == TOOL_CALL:
+            names[str(data["call_id"])] = data["name"]
+        elif kind == TOOL_RESULT and data["name"] is None:
+            data["name"] = names.get(str(data["call_id"]))
 
 
 def is_message(value: Any) -> bool:

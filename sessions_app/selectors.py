@@ -8,6 +8,7 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 from console.access.actors import Actor
 from console.access.permissions import by_role, by_share, in_department, parents_for, shared_ids
 from console.scanning import Rows, in_period, lying_under
+from console.stops.models import Stop
 from sessions_app import eventtypes
 from sessions_app.models import ENDED, OPEN, Event, Run, Session, Skill
 
@@ -45,6 +46,12 @@ def runs_for(actor: Actor) -> QuerySet[Run]:
     if actor.agent:
         return Run.objects.filter(agent=actor.agent)
     return Run.objects.filter(by_role(actor) | by_share(actor, Session, field="session_id"))
+
+
+def was_stopped(run: Run) -> bool:
+    """Whether a stop on the run, its agent or its department has stood at any time in its life."""
+    stops = Stop.objects.filter(target_id__in=[run.pk, run.agent_id, run.department_id])
+    return stops.exclude(resumed_at__lt=run.created_at).exists()
 
 
 def events_for(actor: Actor) -> QuerySet[Event]:
@@ -93,7 +100,9 @@ def filter_runs(
         rows = rows.filter(status__in=OPEN if status == "open" else ENDED)
     elif status:
         rows = rows.filter(status=status)
-    return rows.select_related("agent", "department", "session", "requester").defer("state")
+    return rows.select_related("agent", "department", "session", "requester", "opener").defer(
+        "state", "opener__state"
+    )
 
 
 def filter_skills(

@@ -6,8 +6,10 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from itertools import islice
 from typing import Any
+from uuid import UUID
 
 from console.access.actors import Actor
+from console.paging import chunks
 from console.screening import mask
 from sessions_app import eventtypes, hooks, messages
 from sessions_app.hooks import EventAction, TimelineEntry
@@ -47,6 +49,14 @@ class ShownEvent:
     @property
     def at(self) -> datetime:
         return self.event.created_at
+
+    @property
+    def happened_at(self) -> datetime:
+        return self.event.occurred_at
+
+    @property
+    def run_id(self) -> UUID:
+        return self.event.run_id
 
     @property
     def mark(self) -> tuple[str, str]:
@@ -89,7 +99,7 @@ def window_of(
 ) -> Window:
     """The events past `after`. A filtered window holds nothing else."""
     later = run.events.filter(seq__gt=after)
-    found = search_events(actor, later, types=[type] if type else (), q=q, limit=WINDOW + 1).rows
+    found = search_events(actor, later, holding=type, q=q, limit=WINDOW + 1).rows
     events, beyond = found[:WINDOW], found[WINDOW:]
     since = events[0].created_at if after and events else None
     until = beyond[0].created_at if beyond else None
@@ -107,6 +117,18 @@ def window_of(
         next_after=events[-1].seq if beyond else None,
         entries_cut=any(len(each) > MOST_FROM_A_SOURCE for each in sourced),
     )
+
+
+def calls_since(run: Run, seq: int, most: int) -> tuple[list[ShownEvent], int]:
+    """The latest events with tool calls after this one, masked, and how many calls there are."""
+    later = run.events.filter(seq__gt=seq, type__in=messages.SPOKEN)
+    latest: list[Event] = []
+    count = 0
+    for batch in chunks(later.only("run", "seq", "type", "data", "usage"), by="seq"):
+        for event in batch:
+            if calls := len(messages.calls_in(event.type, event.data)):
+                latest, count = [event, *latest[: most - 1]], count + calls
+    return [show(event) for event in latest], count
 
 
 def window_start(seq: int) -> int:

@@ -14,7 +14,7 @@ from console.imports import jsonstream
 from console.imports.decoding import Text
 from console.imports.faults import FileFault
 from sessions_app import eventtypes
-from sessions_app.messages import Part, is_message, split_message
+from sessions_app.messages import Part, is_message, name_results, split_message
 
 MESSAGE_KEYS = ("messages", "traj")
 WRAPPER_KEYS = ("conversations", "data", "results")
@@ -82,7 +82,7 @@ def _conversation(place: str, record: Any, seen: Counter[bytes]) -> Conversation
         for number, message in enumerate([*system, *messages], start=1 - len(system))
         for event in _events(f"{place}, message {number},", message)
     ]
-    _name_results([part for part, _ in events])
+    name_results([part for part, _ in events])
     user_id, session = _name(place, record, USER_PATHS), _name(place, record, SESSION_PATHS)
     started_at = _time(place, record) or next((at for _, at in events if at), None)
     said = jsontext.digest([user_id, session, str(started_at), [part for part, _ in events]])
@@ -108,16 +108,6 @@ def _events(place: str, message: Any) -> list[tuple[Part, datetime | None]]:
     )
     at = _time(place, message)
     return [(part, at) for part in (first, *others)]
-
-
-def _name_results(parts: list[Part]) -> None:
-    """Anthropic's results name only their call. Ids can repeat, so the latest call counts."""
-    names = {}
-    for kind, data in parts:
-        if kind == eventtypes.TOOL_CALL:
-            names[str(data["call_id"])] = data["name"]
-        elif kind == eventtypes.TOOL_RESULT and data["name"] is None:
-            data["name"] = names.get(str(data["call_id"]))
 
 
 def _goal(record: dict[str, Any], parts: list[Part]) -> str:

@@ -1,6 +1,6 @@
 from django.urls import path
 
-from sessions_app.views import controls, imports, runs, sessions, skills, state
+from sessions_app.views import controls, imports, runs, sessions, skills, state, transcript
 
 urlpatterns = [
     path("runs/", runs.run_list, name="run_list"),
@@ -16,7 +16,11 @@ urlpatterns = [
     path("runs/<uuid:run_id>/state/checkpoint/", controls.run_checkpoint, name="run_checkpoint"),
     path("events/<uuid:event_id>/", runs.event_link, name="event"),
     path("sessions/", sessions.session_list, name="session_list"),
-    path("sessions/<uuid:session_id>/", sessions.session_detail, name="session"),
+    path("sessions/<uuid:session_id>/", transcript.session_transcript, name="session"),
+    # The transcript is the session's first page. Links that mean it, such as `?event=`, say so.
+    path("sessions/<uuid:session_id>/", transcript.session_transcript, name="session_transcript"),
+    path("sessions/<uuid:session_id>/runs/", sessions.session_runs, name="session_runs"),
+    path("sessions/<uuid:session_id>/history/", sessions.session_history, name="session_history"),
     path("sessions/<uuid:session_id>/close/", sessions.session_close, name="session_close"),
     path("sessions/<uuid:session_id>/reopen/", sessions.session_reopen, name="session_reopen"),
     path("skills/", skills.skill_list, name="skill_list"),

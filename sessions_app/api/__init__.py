@@ -1,3 +1,3 @@
-from sessions_app.api import events, imports, runs, sessions, skills, state
+from sessions_app.api import events, imports, runs, sessions, skills, state, transcript
 
-__all__ = ["events", "imports", "runs", "sessions", "skills", "state"]
+__all__ = ["events", "imports", "runs", "sessions", "skills", "state", "transcript"]

@@ -90,6 +90,10 @@ class RunSummaryOut(Out):
     department = fields.Text(source="department.slug")
     user_id = fields.Text(source="session.user_id", allow_null=True)
     goal = ContentText(allow_null=True)
+    purpose = fields.Text(
+        allow_null=True,
+        help_text="What the end user wants, masked: the goal, unless that is only their reply.",
+    )
     external_id = fields.Text(allow_null=True)
     case_id = fields.Text(allow_null=True)
     requester = fields.Text(source="requester.username", allow_null=True)

@@ -14,10 +14,11 @@ from console.audit.services import record
 from console.errors import Refused
 from sessions_app import eventtypes, hooks
 from sessions_app.models import Authority, Event, Run
+from sessions_app.purposes import link_to_opener
 from sessions_app.services.access import ensure_not_erased, ensure_open, lock_run
 from sessions_app.services.limits import enforce_limits
 from sessions_app.services.log import append
-from sessions_app.services.repeats import Logged, match_repeats
+from sessions_app.services.repeats import Logged, count_new_calls, match_repeats
 
 #: How long an agent may go on reporting after someone else has ended its run.
 GRACE = timedelta(minutes=10)
@@ -45,6 +46,7 @@ def store_events(actor: Actor, run: Run, events: Sequence[Mapping[str, Any]]) ->
     if not (run.is_open or _may_come_late(run, new)):
         ensure_open(run)
     append(run, new, **totals_after(run, new))
+    link_to_opener(actor, run, new)
     details = {"count": len(new), "first": new[0].seq, "last": new[-1].seq}
     record("run.log.extended", actor=actor, target=run, details=details)
     for hook in hooks.on_events:
@@ -56,7 +58,7 @@ def totals_after(run: Run, events: Sequence[Event]) -> dict[str, Any]:
     """The run's counters with these events added."""
     usages = [event.usage for event in events if event.usage]
     return {
-        "tool_calls": run.tool_calls + sum(event.type == eventtypes.TOOL_CALL for event in events),
+        "tool_calls": run.tool_calls + count_new_calls(run, events),
         "cost": run.cost + sum(round(Decimal(repr(usage.get("cost", 0))), 9) for usage in usages),
         **{
             name: getattr(run, name) + sum(usage.get(name, 0) for usage in usages)

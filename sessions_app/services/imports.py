@@ -16,6 +16,7 @@ from console.imports.tombstones import buried, mark_of
 from console.privacy.subjects import link_subjects
 from console.statistics import refresh_statistics
 from sessions_app.models import Authority, Event, Run, RunStatus, Session, SessionStatus
+from sessions_app.purposes import link_to_opener
 from sessions_app.services.events import totals_after
 from sessions_app.services.limits import limits_for
 from sessions_app.services.log import append
@@ -88,4 +89,6 @@ def _import(actor: Actor, agent: Agent, talk: Conversation) -> dict[str, int]:
         for part, at in talk.events
     ]
     append(run, events, last_active_at=ended_at, **totals_after(run, events))
+    if known:
+        link_to_opener(actor, run, events)
     return {"sessions": int(not known), "runs": 1, "events": len(events)}

@@ -8,12 +8,14 @@ from typing import Any
 from django.utils import timezone
 
 from console import jsontext
-from sessions_app.eventtypes import TOOL_CALL, TOOL_RESULT, is_reserved
-from sessions_app.messages import tool_call, tool_result
+from sessions_app.eventtypes import MESSAGE, TOOL_CALL, TOOL_RESULT, is_reserved
+from sessions_app.messages import calls_in, tool_call, tool_result
 from sessions_app.models import Event, Run
 
 #: How far back the log is read for the first telling of a result that has no id.
 LOOK_BACK = 30
+#: How many messages are read for a call that is then told again as an event of its own.
+MESSAGES_BACK = 5
 
 
 @dataclass(frozen=True)
@@ -48,6 +50,28 @@ def match_repeats(run: Run, events: Sequence[Mapping[str, Any]]) -> list[Logged]
         latest_first = [event, *latest_first[:LOOK_BACK]]
         logged.append(Logged(event, repeated=False))
     return logged
+
+
+def count_new_calls(run: Run, events: Sequence[Event]) -> int:
+    """The tool calls in these events. One told in a raw message and as an event counts once."""
+    told = [(event.type, call) for event in events for call in calls_in(event.type, event.data)]
+    if not told:
+        return 0
+    own = [call for kind, call in told if kind == TOOL_CALL]
+    latest: list[Event] = []
+    if own and run.tool_calls:
+        latest += (
+            run.events.filter(type=MESSAGE)
+            .order_by("-seq")
+            .only("run", "type", "data")[:MESSAGES_BACK]
+        )
+    in_messages = [
+        call
+        for event in [*latest, *events]
+        if event.type == MESSAGE
+        for call in calls_in(event.type, event.data)
+    ]
+    return len(told) - sum(call in in_messages for call in own)
 
 
 def _answered_call(sent: Mapping[str, Any]) -> Any:

@@ -12,6 +12,7 @@ from console.audit.writes import update
 from console.errors import Conflict, Invalid
 from sessions_app import eventtypes, hooks
 from sessions_app.models import ENDED, Authority, FailureClass, Run, RunStatus
+from sessions_app.selectors import was_stopped
 from sessions_app.services.access import lock_run, require_control
 from sessions_app.services.log import author, log_event
 from sessions_app.state.guards import check_success
@@ -83,7 +84,7 @@ def move(
     at = at or timezone.now()
     entry = {"status": status, "from": run.status, "reason": reason, "by": author(actor)}
     values = {"status_by": by, "status_reason": reason or None, **failure}
-    if by == Authority.PERSON:
+    if by == Authority.PERSON or (status in ENDED and not run.intervened and was_stopped(run)):
         mark_intervened(run)
     _write(actor, run, status, at, values)
     log_event(run, eventtypes.STATUS_CHANGED, {**entry, **failure}, occurred_at=at)

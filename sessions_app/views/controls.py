@@ -1,6 +1,7 @@
 """What a curator or admin can do to a run."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 from uuid import UUID
 
@@ -16,10 +17,12 @@ from console.access.permissions import require
 from console.access.roles import Right
 from console.access.web import PageRequest, page
 from console.api.fields import LARGEST_INTEGER
+from console.errors import Conflict
 from console.screening import mask
+from console.stops.selectors import stop_on
 from console.ui.fields import JSONField, ReasonField
 from console.ui.forms import posted, submit
-from sessions_app import eventtypes, hooks
+from sessions_app import hooks
 from sessions_app.models import FailureClass, Run, RunStatus
 from sessions_app.reading import note_opening
 from sessions_app.services.access import ensure_not_erased
@@ -27,6 +30,7 @@ from sessions_app.services.runs import fork_run
 from sessions_app.services.state import name_checkpoint, patch_state, restore_state
 from sessions_app.services.status import set_status
 from sessions_app.state.history import snapshot_at
+from sessions_app.timeline import calls_since
 from sessions_app.views.filters import Position
 from sessions_app.views.runs import find_run
 
@@ -109,7 +113,15 @@ def run_status(request: PageRequest, run_id: UUID) -> HttpResponse:
     def change(**data: Any) -> Run:
         return set_status(failure_class=data.pop("failure_class") or None, **data)
 
-    if _done(request, run, form, change, _("Status changed.")):
+    def note(changed: Run) -> str:
+        if (changed.status, changed.status_by) == (run.status, run.status_by):
+            said = _("Nothing changed: its status was already “%s”.")
+        else:
+            said = _("Its status is now “%s”.")
+        obstacle = _obstacle(changed) if changed.status == RunStatus.RUNNING else ""
+        return f"{said % changed.get_status_display()} {obstacle}".strip()
+
+    if _done(request, run, form, change, note):
         return redirect("run", run.pk)
     return _form_page(request, run, form, _("Change the status"), _("Change status"))
 
@@ -142,7 +154,11 @@ def run_fork(request: PageRequest, run_id: UUID) -> HttpResponse:
     run = _controlled(request, run_id)
     version = _chosen_version(request, run)
     form = ForkForm(posted(request), initial={"version": version})
-    if made := _done(request, run, form, fork_run, _("Forked. Its agent can carry on from here.")):
+
+    def note(made: tuple[Run, bool]) -> str:
+        return _("Forked. %s") % (_obstacle(made[0]) or _("Its agent can carry on from here."))
+
+    if made := _done(request, run, form, fork_run, note):
         return redirect("run", made[0].pk)
     title = _("Fork from version %d") % version
     return _form_page(request, run, form, title, _("Fork"), **_going_back(request, run, version))
@@ -170,14 +186,40 @@ def _chosen_version(request: PageRequest, run: Run) -> int:
 
 
 def _done(
-    request: PageRequest, run: Run, form: forms.Form, service: Callable[..., Any], note: str
+    request: PageRequest,
+    run: Run,
+    form: forms.Form,
+    service: Callable[..., Any],
+    note: str | Callable[[Any], str],
 ) -> Any:
     """What the service answered, or None if the form must be shown."""
     done = submit(request, form, lambda data: service(actor=request.actor, run_id=run.pk, **data))
     if done is None:
         return None
-    messages.success(request, note)
+    messages.success(request, note(done.value) if callable(note) else note)
     return done.value
+
+
+def _obstacle(run: Run) -> str:
+    """What keeps the agent from going on with an open run, if anything does."""
+    if not run.agent.is_active:
+        return _("Its agent is deactivated, so nothing will carry it on.")
+    if stop := stop_on(run):
+        return _("It cannot act until this stop is resumed: %s.") % stop.label
+    return ""
+
+
+def _caught_up(request: PageRequest, run: Run, form: forms.Form) -> list[Any] | None:
+    """The state that a stale form saw and the present one. Its next save builds on the present."""
+    if not form.is_bound or "base_version" not in form.fields:
+        return None
+    seen = form.cleaned_data.get("base_version")
+    if seen is None or seen >= run.state_version:
+        return None
+    form.data = {**request.POST.dict(), "base_version": run.state_version}
+    with suppress(Conflict):
+        return list(mask([snapshot_at(run, seen).state, run.state]).value)
+    return None
 
 
 def _going_back(request: PageRequest, run: Run, version: int) -> dict[str, Any]:
@@ -185,13 +227,13 @@ def _going_back(request: PageRequest, run: Run, version: int) -> dict[str, Any]:
     note_opening(request.actor, run)
     present, earlier = mask([run.state, snapshot_at(run, version).state]).value
     made = run.events.filter(state_version=version).first()
-    calls = run.events.filter(type=eventtypes.TOOL_CALL, seq__gt=made.seq if made else 0)
+    calls, call_count = calls_since(run, made.seq if made else 0, MOST_CALLS_LISTED)
     since = made.created_at if made else run.created_at
     return {
         "going_back": {"version": version, "present": present, "earlier": earlier},
         "effects": [each for each in hooks.effects_of(request.actor, run) if each.at >= since],
-        "calls": calls.order_by("-seq")[:MOST_CALLS_LISTED],
-        "call_count": calls.count(),
+        "calls": calls,
+        "call_count": call_count,
     }
 
 
@@ -205,7 +247,8 @@ def _form_page(
         "form": form,
         "title": title,
         "button": button,
+        "meanwhile": _caught_up(request, run, form),
         "cancel": address,
-        "crumbs": [(_("Runs"), reverse("run_list")), (run.label, address)],
+        "crumbs": [(_("Runs"), reverse("run_list")), (run.title, address)],
     }
     return render(request, "sessions_app/run_form.html", context | more)

@@ -87,3 +87,20 @@ class Position(forms.Form):
         self.full_clean()
         found = self.cleaned_data.get(name)
         return default if found is None else int(found)
+
+
+class TranscriptSearch(forms.Form):
+    q = forms.CharField(label=_("Search this conversation"), required=False, max_length=200)
+
+
+class TranscriptPlace(forms.Form):
+    """Where in a session a page is, by events' ids. What is malformed is ignored."""
+
+    event = forms.UUIDField(required=False)
+    start = forms.UUIDField(required=False)
+    before = forms.UUIDField(required=False)
+    end = forms.BooleanField(required=False)
+
+    def chosen(self) -> dict[str, Any]:
+        self.full_clean()
+        return self.cleaned_data

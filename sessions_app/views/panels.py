@@ -49,7 +49,7 @@ def _latest_runs(actor: Actor) -> Listing:
 
 def _entry(run: Run) -> Entry:
     url = reverse("run", args=[run.pk])
-    return Entry(run.label, url, run.agent.name, run.status, run.last_active_at)
+    return Entry(run.title, url, run.agent.name, run.status, run.last_active_at)
 
 
 def _agent_runs(request: PageRequest, agent: Agent) -> dict[str, Any] | None:

@@ -19,6 +19,7 @@ from console.screening import mask
 from console.ui.charts import Chart, Series
 from console.ui.forms import ReasonForm, posted, render_form, submit
 from console.ui.pages import page_of
+from sessions_app.conversation import told_in
 from sessions_app.models import OPEN, Run
 from sessions_app.reading import note_opening, reveal_run
 from sessions_app.selectors import events_for, filter_runs, runs_for
@@ -132,6 +133,13 @@ def run_page(request: PageRequest, run: Run, tab: str, context: dict[str, Any]) 
         "title": _("Run"),
         "may_control": can(request.actor, Right.CURATE, run) and not run.erased,
         "may_reveal": can(request.actor, Right.AUDIT, run),
+        # Someone who was only shared the session cannot open the department's other things.
+        "has_role": request.actor.rights.on(Right.VIEW, run.department_id),
+        "first_event_id": told_in(run.session)
+        .filter(run=run)
+        .order_by("seq")
+        .values_list("pk", flat=True)
+        .first(),
     }
     return render(request, f"sessions_app/run_{tab}.html", shared | context)
 

@@ -1,4 +1,5 @@
 from collections.abc import Callable
+from typing import Any
 from uuid import UUID
 
 from django.contrib import messages
@@ -41,16 +42,32 @@ def session_list(request: PageRequest) -> HttpResponse:
 
 
 @page("GET")
-def session_detail(request: PageRequest, session_id: UUID) -> HttpResponse:
-    actor = request.actor
-    session = one(filter_sessions(actor), pk=session_id)
-    context = {
+def session_runs(request: PageRequest, session_id: UUID) -> HttpResponse:
+    session = find_session(request, session_id)
+    runs = page_of(request, filter_runs(request.actor, session_id=session.pk))
+    return session_page(request, session, "runs", {"page": runs})
+
+
+@page("GET")
+def session_history(request: PageRequest, session_id: UUID) -> HttpResponse:
+    return session_page(request, find_session(request, session_id), "history", {})
+
+
+def find_session(request: PageRequest, session_id: UUID) -> Session:
+    return one(filter_sessions(request.actor), pk=session_id)
+
+
+def session_page(
+    request: PageRequest, session: Session, tab: str, context: dict[str, Any]
+) -> HttpResponse:
+    shared = {
         "title": _("Session"),
         "session": session,
-        "page": page_of(request, filter_runs(actor, session_id=session.pk)),
-        "may_control": can(actor, Right.CURATE, session),
+        "has_role": request.actor.rights.on(Right.VIEW, session.department_id),
+        "run_count": session.runs.count(),
+        "may_control": can(request.actor, Right.CURATE, session),
     }
-    return render(request, "sessions_app/session.html", context)
+    return render(request, f"sessions_app/session_{tab}.html", shared | context)
 
 
 @page("POST")

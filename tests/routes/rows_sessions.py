@@ -74,6 +74,8 @@ ROUTES = [
     Route("GET /api/v1/sessions/", PEOPLE | AGENTS, lists="open_session"),
     Route("GET /api/v1/sessions/{open_session}/", READERS),
     Route("GET /api/v1/sessions/{open_session}/events/", READERS),
+    Route("GET /api/v1/sessions/{open_session}/transcript/", READERS),
+    Route("POST /api/v1/sessions/{open_session}/reveal/", AUDITORS, WHY),
     Route("POST /api/v1/sessions/{open_session}/close/", CONTROLLERS),
     Route("POST /api/v1/sessions/{expired_session}/reopen/", CONTROLLERS),
     Route(
@@ -134,7 +136,8 @@ ROUTES = [
     ),
     Route("GET /events/{logged_event}/", VIEWERS),
     Route("GET /sessions/", PEOPLE, lists="open_session"),
-    Route("GET /sessions/{open_session}/", VIEWERS),
+    *(Route(f"GET /sessions/{{open_session}}/{tab}", VIEWERS) for tab in ("", "runs/", "history/")),
+    Route("POST /sessions/{open_session}/", AUDITORS, WHY),
     Route("POST /sessions/{open_session}/close/", CURATORS, WHY),
     Route("POST /sessions/{closed_session}/reopen/", CURATORS, WHY),
     Route("GET /skills/", PEOPLE, lists="skill"),

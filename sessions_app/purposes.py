@@ -1,0 +1,86 @@
+"""Tells a turn that only answers the agent from one that asks for something new.
+
+Chat frameworks make a run of each turn, with the end user's message as its goal, which is often
+"Yes". A reply is known by its words: it adds few to those of the message that it answers.
+"""
+
+import re
+from collections.abc import Sequence
+
+from console.access.actors import Actor
+from console.text import query_terms, terms
+from console.text.words import UNSPACED
+from sessions_app import eventtypes, hooks
+from sessions_app.messages import parts_of
+from sessions_app.models import Event, Run
+
+#: The new words that an answer may bring, beyond one for each word that it takes up.
+NEW_IN_AN_ANSWER = 5
+#: A request with no more words than this is a greeting, which anything fuller replaces.
+GREETING = 1
+MESSAGES_READ = 5
+CHARACTERS_READ = 4000
+
+QUESTION = re.compile("[?\uff1f\u061f\u037e]")
+_UNSPACED = re.compile(f"[{UNSPACED}]")
+
+
+def link_to_opener(actor: Actor, run: Run, events: Sequence[Event]) -> None:
+    """If the goal is the end user's reply among these events, note the turn that it goes on with.
+
+    A goal that a program worded itself differs from the message, and stands.
+    """
+    goal = " ".join((run.goal or "").split())
+    if run.opener_id or run.forked_from_id or goal not in _said_by("user", events):
+        return
+    earlier = Run.objects.filter(session=run.session_id, pk__lt=run.pk).order_by("-pk")
+    previous = earlier.select_related("opener").defer("state", "opener__state").first()
+    if previous is None or not (opener := previous.opener or previous).goal:
+        return
+    last = previous.events.filter(type=eventtypes.MESSAGE).order_by("-seq")[:MESSAGES_READ]
+    prompt = next(iter(_said_by("assistant", last)), "")
+    if is_reply(goal, prompt, opener.goal, acted=bool(hooks.effects_of(actor, previous))):
+        run.opener = opener
+        run.save(update_fields=["opener"])
+
+
+def is_reply(message: str, prompt: str, request: str, *, acted: bool = False) -> bool:
+    """Whether `message`, sent after the agent's `prompt`, goes on with `request`.
+
+    `acted` says that the agent has just done something, after which a new request is likelier.
+    """
+    words = _words(message)
+    taken_up = words & set(terms(prompt[-CHARACTERS_READ:]))
+    new = _count(words - taken_up - set(terms(request[:CHARACTERS_READ])))
+    if new <= 1 and not (acted and _count(words) > 2):
+        return bool(prompt) and _count(words) <= max(_count(_words(request)), 1) * 4
+    if acted or _count(_words(request)) <= GREETING:
+        return False
+    if QUESTION.search(message):
+        return new <= _count(taken_up)
+    is_invited = bool(taken_up or QUESTION.search(prompt))
+    return is_invited and new <= NEW_IN_AN_ANSWER + _count(taken_up)
+
+
+def _words(text: str) -> set[str]:
+    """Without numbers, ids and addresses, which are what an answer gives."""
+    tokens = re.findall(f"[{UNSPACED}]+|[^\\s{UNSPACED}]+", text[:CHARACTERS_READ])
+    plain = [token for token in tokens if not re.search(r"[\d@_]", token)]
+    return set(query_terms(" ".join(plain)))
+
+
+def _count(words: set[str]) -> float:
+    """A script without spaces gives about four terms for each word."""
+    return sum(0.25 if _UNSPACED.match(word) else 1 for word in words)
+
+
+def _said_by(role: str, events: Sequence[Event]) -> list[str]:
+    return [
+        " ".join(part.data["content"].split())
+        for event in events
+        if event.type == eventtypes.MESSAGE
+        for part in parts_of(event.type, event.data)
+        if part.type == eventtypes.MESSAGE
+        and part.data["role"] == role
+        and isinstance(part.data["content"], str)
+    ]
