@@ -91,5 +91,5 @@ register_eraser(
         "status": Review.ERASED,
         "in_queue": False,
     },
-    keep=("actor_name", "reviewer_name", "rule_name", "derived_from"),
+    keep=("actor_name", "written_by", "reviewer_name", "rule_name", "derived_from"),
 )

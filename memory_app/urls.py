@@ -1,6 +1,6 @@
 from django.urls import path
 
-from memory_app.views import cards, changes, intake, review, workspaces
+from memory_app.views import cards, changes, creating, intake, review, workspaces
 
 CARD = "cards/<uuid:card_id>/"
 WORKSPACE = "workspaces/<uuid:workspace_id>/"
@@ -8,7 +8,8 @@ DEPARTMENT = "departments/<uuid:department_id>/"
 
 urlpatterns = [
     path("cards/", cards.card_list, name="cards"),
-    path("cards/new/", changes.card_new, name="card_new"),
+    path("cards/new/", creating.card_new, name="card_new"),
+    path("cards/new/scope/", creating.card_scope, name="card_scope"),
     path("cards/compare/", workspaces.card_compare, name="card_compare"),
     path(CARD, cards.card_page, name="card"),
     path(f"{CARD}versions/", cards.card_versions, name="card_versions"),

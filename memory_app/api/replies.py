@@ -36,6 +36,7 @@ class CardWriterOut(fields.Out):
 class ProvenanceOut(fields.Out):
     source = fields.Choice(Source.values)  # type: ignore[assignment]
     actor = CardWriterOut()
+    changed_by = CardWriterOut(help_text="Not `actor` if this version puts an earlier one back.")
     agent_id = fields.Id(help_text="The agent whose words the value is.", **NULL)
     run_id = fields.Id(**NULL)
     event_id = fields.Id(**NULL)
@@ -141,7 +142,7 @@ def version_json(actor: Actor, version: CardVersion, revealed: bool = False) -> 
         "base_version": version.base,
         "stale": version.stale,
         "risk": risk.level(version.risk),
-        "actor": content["provenance"]["actor"],
+        "actor": content["provenance"]["changed_by"],
         "created_at": version.created_at,
         "reason": version.reason,
         "reviewed_by": version.reviewer_name or None,
@@ -171,6 +172,8 @@ def written_json(actor: Actor, written: Written, sent: Any = None) -> dict[str, 
 
 def _content(actor: Actor, version: CardVersion, revealed: bool) -> dict[str, Any]:
     card = version.card
+    maker = {"type": version.actor_type, "name": version.actor_name}
+    people = {"actor": version.writer, "changed_by": maker}
     return {
         "key": card.key if revealed or card.key is None else card.label,
         "scope": card.workspace.scope,
@@ -178,7 +181,7 @@ def _content(actor: Actor, version: CardVersion, revealed: bool) -> dict[str, An
         "value": showing.value_of(version, revealed),
         "masked": version.hidden and not revealed,
         "source": version.source,
-        "provenance": showing.provenance_of(actor, version, revealed),
+        "provenance": showing.provenance_of(actor, version, revealed) | people,
         "rule": showing.rule_of(version),
         "findings": version.findings,
     }

@@ -12,10 +12,12 @@ from memory_app.api.replies import NULL, ScopeOut
 from memory_app.api.shapes import IntakePolicyIn, MemoryPlaceIn
 from memory_app.filters import filter_workspaces
 from memory_app.models import IntakePolicy, ScopeType, Workspace
+from memory_app.scope_lookup import Lookup, look_up_scope
 from memory_app.selectors import policies_for, workspaces_for
 from memory_app.services import policies
 from memory_app.services.comparing import compare_workspace
 from memory_app.services.rescreening import start_rescreening
+from memory_app.services.scopes import CuratorScopes
 
 router = Router("Memory")
 WORKSPACE = "workspaces/<uuid:workspace_id>/"
@@ -28,6 +30,7 @@ class WorkspaceQuery(Paging):
 
 
 class WorkspaceLimitsIn(fields.Shape):
+    version = fields.Integer(help_text="Of its intake policy as you saw it, or 0.", **OMITTABLE)
     max_cards = fields.Integer(1, **OPTIONAL)
     max_waiting = fields.Integer(1, **OPTIONAL)
     max_value_bytes = fields.Integer(1, **OPTIONAL)
@@ -86,6 +89,19 @@ class IntakePolicyOut(fields.Out):
     created_at = fields.Time()
 
 
+class ScopeQuery(fields.Shape):
+    department = fields.Name(**OMITTABLE)
+    type = fields.Choice(ScopeType.values)
+    id = fields.Name()
+
+
+class ScopeLookupOut(fields.Out):
+    found = fields.Boolean(help_text="A run has had this scope, or one can as things stand.")
+    doubtful = fields.Boolean(help_text="The id is probably a slip.")
+    note = fields.Text(allow_blank=True)
+    near = fields.List(fields.Name(), help_text="Ids that may have been meant.")
+
+
 class RescreeningOut(fields.Out):
     job_id = fields.Id(source="pk")
 
@@ -116,6 +132,13 @@ def list_matches(call: Call, workspace_id: UUID) -> dict[str, Any]:
     """List a workspace's conflicts and groups of near-duplicates, up to 50 of each."""
     matches = health.matches_in(call.actor, _compared(call, workspace_id))
     return {"results": [_match_json(match) for match in matches]}
+
+
+@router.get("scopes/", query=ScopeQuery, reply=ScopeLookupOut, callers=PEOPLE)
+def find_scope(call: Call) -> Lookup:
+    """Find what a scope's id names, before writing cards to it."""
+    scope = CuratorScopes(call.actor)(call.query.get("department"), call.query)
+    return look_up_scope(call.actor, scope)
 
 
 @router.post("rescreenings/", body=MemoryPlaceIn, reply=RescreeningOut, callers=PEOPLE)

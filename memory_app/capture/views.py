@@ -15,7 +15,7 @@ from console.ui.forms import posted, render_form, submit
 from console.ui.pages import page_of
 from memory_app.capture import services
 from memory_app.capture.forms import NewRuleForm, RuleForm
-from memory_app.capture.models import CaptureStatus
+from memory_app.capture.models import CaptureRule, CaptureStatus
 from memory_app.capture.selectors import capture_rules_for, captures_for
 from memory_app.models import Workspace
 from memory_app.selectors import workspaces_for
@@ -50,7 +50,7 @@ def rule_new(request: PageRequest) -> HttpResponse:
     if done := submit(
         request, form, lambda data: services.create_capture_rule(actor=actor, **place, **data)
     ):
-        messages.success(request, _("Rule saved. It reads steps from now on."))
+        messages.success(request, _saved(done.value))
         return redirect("capture_rule", done.value.pk)
     return _rule_form(request, form, title, reverse("capture_rules"))
 
@@ -76,12 +76,13 @@ def rule_edit(request: PageRequest, rule_id: UUID) -> HttpResponse:
     rule = one(capture_rules_for(actor), pk=rule_id)
     require(actor, Right.ADMINISTER, rule)
     form = RuleForm(posted(request), initial=rule.audit_state())
-    if submit(
+    if done := submit(
         request,
         form,
         lambda data: services.change_capture_rule(actor=actor, rule_id=rule_id, **data),
+        editing=rule,
     ):
-        messages.success(request, _("Rule saved."))
+        messages.success(request, _saved(done.value))
         return redirect("capture_rule", rule_id)
     return _rule_form(
         request, form, _("Edit capture rule"), reverse("capture_rule", args=[rule_id])
@@ -91,7 +92,8 @@ def rule_edit(request: PageRequest, rule_id: UUID) -> HttpResponse:
 @page("POST")
 def rule_retry(request: PageRequest, rule_id: UUID) -> HttpResponse:
     count = services.retry_captures(actor=request.actor, rule_id=rule_id)
-    messages.success(request, _("Steps queued again: %d.") % count)
+    said = _("Steps queued again: %d.") % count if count else _("No failed step was left to retry.")
+    messages.success(request, said)
     return redirect("capture_rule", rule_id)
 
 
@@ -101,6 +103,12 @@ def workspace_panel(request: PageRequest, workspace: Workspace) -> dict[str, Any
     return (
         {"workspace": workspace, "rules": rules, "may_add": may_add} if rules or may_add else None
     )
+
+
+def _saved(rule: CaptureRule) -> str:
+    if rule.enabled:
+        return _("Rule saved. It reads steps from now on.")
+    return _("Rule saved. It is turned off, so it reads nothing.")
 
 
 def _rule_form(request: PageRequest, form: RuleForm, title: str, cancel: str) -> HttpResponse:

@@ -8,6 +8,7 @@ from memory_app.models.cards import (
 )
 from memory_app.models.choices import (
     LIVE,
+    UNSEEN_RULES,
     CardKind,
     Change,
     Effect,
@@ -29,6 +30,7 @@ from memory_app.models.workspaces import (
 __all__ = [
     "CONTENT",
     "LIVE",
+    "UNSEEN_RULES",
     "AgentTally",
     "Card",
     "CardGroupPermission",

@@ -12,7 +12,16 @@ from console.access.actors import ActorType
 from console.access.models import Agent
 from console.db import JSONText
 from console.screening import Kind, mask, mask_text
-from memory_app.models.choices import CardKind, Change, Review, Rule, Sensitivity, Source, Status
+from memory_app.models.choices import (
+    UNSEEN_RULES,
+    CardKind,
+    Change,
+    Review,
+    Rule,
+    Sensitivity,
+    Source,
+    Status,
+)
 from memory_app.models.workspaces import IntakePolicy, Placed, Workspace
 from sessions_app.models import Event, Run, Session
 
@@ -69,6 +78,9 @@ class Card(Content):
     #: Blocking keys for finding near matches. NULL until the card has been compared.
     likeness = models.TextField(null=True)
     duplicate_group = models.UUIDField(null=True)
+
+    #: Not stored. On a card that a service has just changed, the version that it made or decided.
+    outcome: "CardVersion | None" = None
 
     audited = (
         *("workspace_id", "department_id", "key", *CONTENT, "source", "status"),
@@ -143,6 +155,8 @@ class CardVersion(Content):
     actor_type = models.CharField(max_length=8, choices=ActorType)
     actor_id = models.UUIDField(null=True)
     actor_name = models.CharField(max_length=150)
+    #: `{type, name}` of the writer of the version that this one puts back, as an undo does.
+    written_by = JSONText(null=True)
     #: The agent whose words the value is, also in a later copy that a person made.
     agent = models.ForeignKey(Agent, null=True, **LOOSE)
     session = models.ForeignKey(Session, null=True, **LOOSE)
@@ -203,12 +217,25 @@ class CardVersion(Content):
                 condition=Q(status="rejected"),
                 name="version_rejected",
             ),
+            models.Index(
+                fields=["fingerprint"],
+                condition=Q(change="quarantined"),
+                name="version_quarantined",
+            ),
             models.Index(fields=["actor_id", "created_at"], name="version_by_actor"),
             models.Index(fields=["run"], condition=Q(run__isnull=False), name="version_by_run"),
             models.Index(
                 fields=["session"], condition=Q(in_queue=True), name="version_queue_by_session"
             ),
         ]
+
+    def audit_state(self) -> dict[str, Any]:
+        """Rows from before `written_by` must verify as they were."""
+        return super().audit_state() | ({"written_by": self.written_by} if self.written_by else {})
+
+    @property
+    def writer(self) -> dict[str, str]:
+        return self.written_by or {"type": self.actor_type, "name": self.actor_name}
 
     @property
     def waiting(self) -> bool:
@@ -239,6 +266,14 @@ class CardVersion(Content):
         if self.status != Review.ACCEPTED:
             return ""
         return self.reviewer_name or (self.actor_name if self.rule == Rule.OWN_WRITE else "")
+
+    @property
+    def accepted_unseen(self) -> bool:
+        return self.status == Review.ACCEPTED and self.rule in UNSEEN_RULES and not self.vouched_by
+
+    @property
+    def lapsed(self) -> bool:
+        return self.expired_at(timezone.now())
 
     def status_at(self, now: datetime) -> str:
         """The status of a card that shows this version."""

@@ -90,4 +90,9 @@ class Rule(models.TextChoices):
     POLICY = "policy", _("A rule of the intake policy")
     SCREENING = "screening", _("Screening found a credential or an instruction")
     REJECTED_BEFORE = "rejected_before", _("A reviewer has rejected the same fact before")
+    WAS_QUARANTINED = "was_quarantined", _("A curator has quarantined the same words before")
     NEVER_ACCEPTED = "never_accepted", _("A value that was never accepted needs review")
+
+
+#: The rules by which a version can take effect with no person having seen it.
+UNSEEN_RULES = (Rule.OWN_SESSION, Rule.POLICY)

@@ -33,6 +33,8 @@ class Workspace(Placed):
     max_waiting = models.PositiveIntegerField()
     max_value_bytes = models.PositiveIntegerField()
     context_tokens = models.PositiveIntegerField()
+    #: `context_tokens` was chosen for this workspace, and is not just its department's.
+    sets_context_tokens = models.BooleanField(default=False)
 
     # Upper bounds, which only grow. The cards are counted afresh when one reaches its limit.
     cards_at_most = models.PositiveIntegerField(default=0)

@@ -8,6 +8,7 @@ from console import jsontext
 from console.db import plain
 from console.errors import Refused
 from memory_app.models import (
+    CardKind,
     CardVersion,
     Change,
     Effect,
@@ -18,6 +19,7 @@ from memory_app.models import (
     Status,
 )
 from memory_app.rules.policy import OWN_WRITE, Verdict
+from memory_app.rules.screening import fingerprint, quarantine_mark
 from memory_app.rules.sheet import Sheet
 from memory_app.rules.writes import screen_new, verb_for
 
@@ -38,6 +40,8 @@ def plan_edit(
         sheet.add(draft, screen_new(sheet, draft, like) or OWN_WRITE)
     elif like.waiting:
         sheet.add(draft, screen_new(sheet, draft, like) or NEVER_ACCEPTED)
+    elif like.accepted_unseen and sheet.in_force:
+        sheet.add_copy(draft, like)
     elif sheet.in_force:
         sheet.add(draft)
     else:
@@ -67,6 +71,7 @@ def plan_restore(sheet: Sheet, *, version: int, reason: str) -> CardVersion:
         )
     before = sheet.before()
     draft = sheet.draft(Change.RESTORED, like=like, reason=reason, standing=Status.ACTIVE)
+    draft.fingerprint = fingerprint(sheet.key, draft.value)
     if like.vouched:
         sheet.add(draft)
     else:
@@ -86,7 +91,8 @@ def plan_roll_back(sheet: Sheet, *, version: int, to_version: int, reason: str) 
         raise Refused("This card has no such version.", code="unknown_version", field="to_version")
     before = sheet.before()
     draft = sheet.draft(Change.ROLLED_BACK, like=like, reason=reason, standing=Status.ACTIVE)
-    if current.restricted and jsontext.same(current.value, like.value):
+    # What screening found in another value is no reason to restrict this one.
+    if current.restricted and (jsontext.same(current.value, like.value) or not current.findings):
         draft.sensitivity = Sensitivity.RESTRICTED
     sheet.room.check_size(draft.value)
     screened = screen_new(sheet, draft, like)
@@ -133,6 +139,8 @@ def plan_merge(
     draft.about = sorted({name for row in (draft, *others) for name in row.about or ()})
     if any(other.restricted for other in others):
         draft.sensitivity = Sensitivity.RESTRICTED
+    if any(other.kind == CardKind.CONSTRAINT for other in others):
+        draft.kind = CardKind.CONSTRAINT
     if screen_new(sheet, draft, like):
         raise Refused(
             "Screening found a credential or an instruction in the merged value.",
@@ -193,6 +201,8 @@ def _take_down(
         raise sheet.conflict(f"This card is already {standing}.", "wrong_status")
     before = sheet.before()
     draft = sheet.add(sheet.draft(standing, like=like, reason=reason, standing=standing))
+    if standing == Status.QUARANTINED:
+        draft.fingerprint = quarantine_mark(sheet.card.workspace_id, sheet.key, draft.value)
     if settled is None:
         for proposal in sheet.waiting():
             sheet.close(proposal, Review.SUPERSEDED)

@@ -91,6 +91,7 @@ class Intake:
             "max_waiting": self._chosen("max_waiting") or cards,
             "max_value_bytes": self.limit("max_value_bytes"),
             "context_tokens": self.limit("context_tokens"),
+            "sets_context_tokens": "context_tokens" in own,
         }
 
     def _chosen(self, name: str) -> int | None:

@@ -4,12 +4,13 @@ from collections.abc import Mapping
 from typing import Any
 
 from console.errors import Refused
-from memory_app.models import CardVersion, Change, Review, Rule, Sensitivity, Status
+from memory_app.models import UNSEEN_RULES, CardVersion, Change, Review, Rule, Sensitivity, Status
+from memory_app.rules import risk
 from memory_app.rules.changes import differences, edited
 from memory_app.rules.policy import OWN_WRITE
-from memory_app.rules.screening import is_dangerous
+from memory_app.rules.screening import is_flagged
 from memory_app.rules.sheet import Sheet
-from memory_app.rules.writes import screen_new, verb_for
+from memory_app.rules.writes import WAS_QUARANTINED, screen_new, verb_for
 
 #: The changes that an agent or an import can ask for.
 ASKED = (Change.WRITTEN, Change.RETIRED)
@@ -37,9 +38,9 @@ def plan_accept(
             current_version=sheet.card.current.number,
         )
     releases = proposal.waiting and proposal.standing == Status.ACTIVE and "value" not in changes
-    if releases and is_dangerous(proposal) and not reason.strip():
+    if releases and is_flagged(proposal) and not reason.strip():
         raise Refused(
-            "Screening flagged this version. To accept it, say why it is safe.",
+            f"{why_flagged(proposal)} To accept it, say why it is safe.",
             code="reason_required",
             field="reason",
             target=sheet.card,
@@ -61,11 +62,11 @@ def plan_reject(sheet: Sheet, *, version: int, reason: str = "") -> CardVersion:
     """Rejecting what was accepted unseen brings back its base, which the sheet must hold."""
     proposal, before = _under_review(sheet, version), sheet.before()
     if proposal is sheet.in_force:
-        if proposal.rule not in (Rule.OWN_SESSION, Rule.POLICY) or proposal.change not in ASKED:
+        if proposal.rule not in UNSEEN_RULES or not (proposal.change in ASKED or proposal.in_queue):
             raise sheet.conflict("Nobody proposed this version. Retire it.", "already_reviewed")
         base = sheet.versions.get(proposal.base or 0)
         if base and base.status == Review.ACCEPTED:
-            sheet.add(sheet.draft(Change.ROLLED_BACK, like=base, reason=reason))
+            _bring_back(sheet, base, reason)
         else:
             sheet.card.settled_version = None
     _sign(sheet, proposal, Review.REJECTED, reason)
@@ -82,12 +83,31 @@ def plan_move(sheet: Sheet, *, version: int, to: Sheet, reason: str = "") -> Car
     if to.card.version:
         raise to.conflict("This key is taken.", "key_taken", field="as_key")
     draft = to.draft(Change.WRITTEN, like=proposal, reason=reason)
-    to.add(draft, screen_new(to, draft, None) or OWN_WRITE)
+    verdict = screen_new(to, draft, None)
+    if verdict is None and proposal.rule == Rule.WAS_QUARANTINED:
+        draft.status, verdict = Review.QUARANTINED, WAS_QUARANTINED
+    to.add(draft, verdict or OWN_WRITE)
     to.record(verb_for(draft, "created"), {}, draft, reason, from_card=sheet.card.pk)
     before = sheet.before()
     _sign(sheet, proposal, Review.SUPERSEDED, reason)
     sheet.record("split", before, proposal, reason, to_card=to.card.pk)
     return draft
+
+
+def why_flagged(version: CardVersion) -> str:
+    if version.rule == Rule.WAS_QUARANTINED:
+        return "This version repeats what a curator has quarantined."
+    return "Screening flagged this version."
+
+
+def _bring_back(sheet: Sheet, base: CardVersion, reason: str) -> None:
+    """If nobody has seen that one either, it is the next spot check."""
+    returned = sheet.add_copy(sheet.draft(Change.ROLLED_BACK, like=base, reason=reason), base)
+    returned.written_by = base.writer
+    if base.accepted_unseen and base.standing == Status.ACTIVE:
+        # Rejecting it in turn must go further back, and not to what is being rejected now.
+        returned.base, returned.in_queue = base.base, True
+        returned.risk = risk.score(returned, sheet.room.workspace.scope_type)
 
 
 def _under_review(sheet: Sheet, number: int) -> CardVersion:

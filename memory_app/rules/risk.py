@@ -4,13 +4,14 @@ from typing import Any
 
 from django.utils.translation import gettext_lazy as _
 
-from memory_app.models import CardKind, CardVersion, Review, ScopeType, Status
+from memory_app.models import CardKind, CardVersion, Review, Rule, ScopeType, Status
 
 LOW_CONFIDENCE = 0.5
 HIGH, MEDIUM = 50, 20
 #: Name: weight, and the words that a reviewer sees.
 FACTORS: dict[str, tuple[int, Any]] = {
     "screened": (100, _("Flagged by screening")),
+    "quarantined": (100, _("Quarantined before")),
     "constraint": (30, _("A constraint")),
     "replaces": (25, _("Replaces an accepted version")),
     "shared": (25, _("Reaches every agent")),
@@ -23,8 +24,10 @@ FACTORS: dict[str, tuple[int, Any]] = {
 
 
 def factors(version: CardVersion, scope_type: str, *, conflict: bool = False) -> list[str]:
+    repeats = version.rule == Rule.WAS_QUARANTINED
     holds = {
-        "screened": version.status == Review.QUARANTINED,
+        "screened": version.status == Review.QUARANTINED and not repeats,
+        "quarantined": repeats,
         "constraint": version.kind == CardKind.CONSTRAINT,
         "replaces": version.base is not None and version.standing == Status.ACTIVE,
         "shared": scope_type in (ScopeType.DEPARTMENT, ScopeType.TENANT),

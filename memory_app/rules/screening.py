@@ -3,15 +3,19 @@
 from collections.abc import Sequence
 from dataclasses import asdict
 from typing import Any
+from unicodedata import normalize
+from uuid import UUID
 
 from console import jsontext
 from console.screening import Kind, screen
 from console.text import flatten, terms
-from memory_app.models import CardVersion, Sensitivity
+from memory_app.models import CardVersion, Review, Sensitivity
 
 Findings = list[dict[str, Any]]
 #: With this many terms a value says something by itself, whatever its key.
 STATEMENT_TERMS = 5
+#: With this many bytes of letters and digits, a quarantined value is known under any key.
+TELLING_BYTES = 11
 
 
 def findings_in(key: str, value: Any) -> Findings:
@@ -40,6 +44,11 @@ def is_dangerous(version: CardVersion) -> bool:
     return any(finding["kind"] != Kind.IDENTIFIER.value for finding in version.findings)
 
 
+def is_flagged(version: CardVersion) -> bool:
+    """Whoever accepts it must say why it is safe."""
+    return version.status == Review.QUARANTINED or is_dangerous(version)
+
+
 def is_statement(value: Any) -> bool:
     return len(terms(flatten(value)[:200])) >= STATEMENT_TERMS
 
@@ -49,3 +58,10 @@ def fingerprint(key: str, value: Any) -> str:
     if isinstance(value, str) and is_statement(value):
         return jsontext.digest(" ".join(value.casefold().split()).rstrip(".!。！"))[:32]
     return jsontext.digest([key, value])[:32]
+
+
+def quarantine_mark(workspace_id: UUID, key: str, value: Any) -> str:
+    """The fingerprint of a quarantined version. It matches more, as a match only asks a person."""
+    letters = "".join(filter(str.isalnum, normalize("NFKC", flatten(value)).casefold()))
+    telling = len(letters.encode()) >= TELLING_BYTES
+    return jsontext.digest(letters if telling else [str(workspace_id), key, letters])[:32]

@@ -8,15 +8,27 @@ from typing import Any
 
 from console import jsontext
 from console.access.actors import Actor
+from console.audit.models import Nature
 from console.audit.services import Event
 from console.bulk import new_row
 from console.errors import Conflict, Refused
-from memory_app.models import CONTENT, LIVE, Card, CardVersion, Effect, Review, Status
+from memory_app.models import (
+    CONTENT,
+    LIVE,
+    Card,
+    CardVersion,
+    Change,
+    Effect,
+    Review,
+    Sensitivity,
+    Status,
+)
 from memory_app.rules import risk
 from memory_app.rules.policy import OWN_WRITE, Intake, Verdict
 from memory_app.rules.room import Room
 
 MAX_PROPOSALS = 100
+REVEALED = "memory.card.revealed"
 #: The part of a card's audited state that is worth reading in a diff.
 DIFFED = ("key", *CONTENT, "source", "status", "version", "served_version")
 PROVENANCE = (
@@ -121,6 +133,15 @@ class Sheet:
             version.in_queue = verdict.effect == Effect.SAMPLE and lot < verdict.sample_rate
         return self.append(version, verdict)
 
+    def add_copy(self, version: CardVersion, like: CardVersion) -> CardVersion:
+        """Put a copy in force without vouching for it: whoever answered for `like` still does."""
+        if like.vouched_by:
+            version.reviewer_id, version.reviewer_name = like.reviewer_id, like.vouched_by
+            version.reviewed_at = like.reviewed_at or like.created_at
+        self.add(version, Verdict(Effect.ACCEPT, like.rule, name=like.rule_name))
+        version.policy_id = like.policy_id
+        return version
+
     def append(self, version: CardVersion, verdict: Verdict) -> CardVersion:
         version.rule, version.rule_name = verdict.rule, verdict.name
         version.policy_id = verdict.policy.pk if verdict.policy else None
@@ -160,6 +181,9 @@ class Sheet:
     ) -> None:
         """Bring the card in line with its versions, and note the event about `version`."""
         self.refresh()
+        if self._unmasks(version, before):
+            noted = {"reason": reason, "details": {"version": version.number}}
+            self.events.append(Event(REVEALED, copy(self.card), nature=Nature.READ, **noted))
         self.events.append(
             Event(
                 f"memory.card.{verb}",
@@ -200,6 +224,18 @@ class Sheet:
             card.settled_version = None
             self.refresh()
         self.reworded, card.likeness, card.duplicate_group = True, None, None
+
+    def _unmasks(self, version: CardVersion, before: Mapping[str, Any]) -> bool:
+        """A new version shows everyone a value that was masked until now."""
+        if version.restricted or self.card.restricted or self.actor.agent:
+            return False
+        if not self.added or version is not self.added[-1]:
+            return False
+        was_restricted = before.get("sensitivity") == Sensitivity.RESTRICTED
+        return (was_restricted and version.change == Change.ROLLED_BACK) or any(
+            other.restricted and jsontext.same(other.value, version.value)
+            for other in self.versions.values()
+        )
 
     def _shown(self) -> CardVersion:
         if self.in_force:

@@ -1,6 +1,6 @@
 """Writing a value to a key, which may be new."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Any
 from uuid import UUID
@@ -25,6 +25,7 @@ from memory_app.rules.screening import fingerprint, is_dangerous, screen_version
 from memory_app.rules.sheet import Sheet
 
 SCREENED = Verdict(Effect.REVIEW, Rule.SCREENING)
+WAS_QUARANTINED = Verdict(Effect.REVIEW, Rule.WAS_QUARANTINED)
 
 
 @dataclass(frozen=True)
@@ -49,6 +50,9 @@ class Write:
     event_id: UUID | None = None
     #: The end users of the source session and of the scope.
     users: tuple[str, ...] = ()
+    #: Refuse a key that is taken, unless `replaces` is the id of the version that its card shows.
+    only_new: bool = False
+    replaces: UUID | None = None
 
 
 @dataclass(frozen=True)
@@ -67,13 +71,17 @@ def plan_write(
     write: Write,
     *,
     rejected: CardVersion | None = None,
+    quarantined: bool = False,
     replace_own: bool = False,
 ) -> Written:
     """`rejected` is a rejected version of the same fact in this workspace, if there is one.
 
+    `quarantined` says that a curator has quarantined the same words, and nobody has released them.
     With `replace_own`, the write takes the place of its session's waiting proposals.
     """
     sheet.room.check_size(write.value)
+    if write.only_new and sheet.card.version and not _said_already(sheet, write, None):
+        write = _replacing(sheet, write)
     own = _own_proposals(sheet, write.session_id) if replace_own else []
     if same := _said_already(sheet, write, rejected):
         withdraw(sheet, own)
@@ -84,7 +92,7 @@ def plan_write(
         version.status = Review.REJECTED
         sheet.append(version, Verdict(Effect.REVIEW, Rule.REJECTED_BEFORE))
     else:
-        verdict = _judge(sheet, version)
+        verdict = _judge(sheet, version, quarantined)
         twins = [other for other in sheet.waiting() if _repeats(sheet, other, write)]
         if replace_own:
             twins = [other for other in twins if other in own]
@@ -155,6 +163,20 @@ def screen_new(sheet: Sheet, version: CardVersion, like: CardVersion | None) -> 
 
 def _written(sheet: Sheet, version: CardVersion, **flags: bool) -> Written:
     return Written(sheet.card, version, version.status_at(sheet.now), **flags)
+
+
+def _replacing(sheet: Sheet, write: Write) -> Write:
+    """Someone who set out to make a card has not chosen to weaken the one that is there."""
+    card = sheet.card
+    if write.replaces != card.current_id:
+        raise sheet.conflict(
+            "This scope already has a card with this key.",
+            "key_taken",
+            field="key",
+            card_id=card.pk,
+        )
+    sensitivity = card.sensitivity if card.restricted else write.sensitivity
+    return replace(write, kind=card.kind, sensitivity=sensitivity)
 
 
 def _own_proposals(sheet: Sheet, session_id: UUID | None) -> list[CardVersion]:
@@ -238,9 +260,12 @@ def _draft(sheet: Sheet, write: Write) -> CardVersion:
     )
 
 
-def _judge(sheet: Sheet, version: CardVersion) -> Verdict:
+def _judge(sheet: Sheet, version: CardVersion, quarantined: bool) -> Verdict:
     if screened := screen_new(sheet, version, sheet.in_force):
         return screened
+    if quarantined:
+        version.status = Review.QUARANTINED
+        return WAS_QUARANTINED
     if sheet.actor.agent:
         return _agent_verdict(sheet, version)
     return sheet.intake().verdict(version, by_agent=False)

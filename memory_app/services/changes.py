@@ -77,5 +77,6 @@ def reconfirm_card(
 def change_card(actor: Actor, card_id: UUID, plan: Plan, **options: Any) -> Card:
     with open_cards(actor, [card_id], **options) as batch:
         sheet = batch.curated(card_id)
-        plan(sheet)
+        outcome = plan(sheet)
+    sheet.card.outcome = outcome
     return sheet.card

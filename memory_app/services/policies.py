@@ -74,14 +74,21 @@ def set_intake_policy(
 
 @transaction.atomic
 def set_workspace_limits(
-    *, actor: Actor, workspace_id: UUID, reason: str = "", **limits: int | None
+    *,
+    actor: Actor,
+    workspace_id: UUID,
+    version: int | None = None,
+    reason: str = "",
+    **limits: int | None,
 ) -> Workspace:
-    """A limit of None goes back to the department's."""
+    """A limit of None goes back to the department's. `version` is that of its policy."""
     lock_tenant(actor.tenant_id)
     workspace = one(workspaces_for(actor), pk=workspace_id)
     old = policy_of(workspace)
     merged = {name: most for name, most in ((old.limits if old else {}) | limits).items() if most}
-    set_intake_policy(actor=actor, workspace_id=workspace_id, limits=merged, reason=reason)
+    set_intake_policy(
+        actor=actor, workspace_id=workspace_id, version=version, limits=merged, reason=reason
+    )
     workspace.refresh_from_db()
     return workspace
 

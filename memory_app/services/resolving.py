@@ -6,7 +6,7 @@ from uuid import UUID
 
 from console.access.actors import Actor
 from console.errors import Invalid, Refused
-from memory_app.models import Card, Clash
+from memory_app.models import Card, Clash, Status
 from memory_app.rules.changes import plan_merge, plan_retire
 from memory_app.rules.review import plan_accept
 from memory_app.rules.sheet import Sheet
@@ -35,6 +35,11 @@ def resolve_cards(
         if keep is None:
             return _keep_all(list(sheets.values()), reason)
         kept, proposal = sheets.pop(keep), shown.pop(keep)
+        _ensure_in_use(kept, "keep")
+        # Retiring a quarantined card would hide that it is suspect.
+        retiring = [card_id for card_id, sheet in sheets.items() if not _is_down(sheet)]
+        if not retiring and action == KEEP_ONE and not proposal.waiting:
+            raise kept.conflict("The other cards are already out of use.", "wrong_status")
         if action == MERGE:
             others = list(shown.values())
             plan_merge(kept, version=seen[keep], value=value, others=others, reason=reason)
@@ -42,8 +47,15 @@ def resolve_cards(
             plan_accept(kept, version=proposal.number, reason=reason)
         else:
             kept.record("kept", kept.before(), proposal, reason, cards=list(sheets))
-        for card_id, sheet in sheets.items():
-            plan_retire(sheet, version=seen[card_id], reason=reason, in_favour_of=keep)
+        if kept.status != Status.ACTIVE:
+            raise kept.conflict(
+                f"The card to keep is {kept.status}, so agents would be served none of these. "
+                "Change its expiry first, or keep another.",
+                "wrong_status",
+                field="keep",
+            )
+        for card_id in retiring:
+            plan_retire(sheets[card_id], version=seen[card_id], reason=reason, in_favour_of=keep)
     return kept.card
 
 
@@ -58,8 +70,23 @@ def _check(seen: Mapping[UUID, int], action: str, keep: UUID | None, value: Any)
         raise Invalid("A merge, and only a merge, takes the merged value.", field="value")
 
 
+def _is_down(sheet: Sheet) -> bool:
+    return sheet.status not in (Status.ACTIVE, Status.EXPIRED) and not sheet.card.current.waiting
+
+
+def _ensure_in_use(sheet: Sheet, field: str) -> None:
+    if _is_down(sheet):
+        raise sheet.conflict(
+            f"A card that you chose to keep is {sheet.status}. Restore it first, or keep another.",
+            "wrong_status",
+            field=field,
+        )
+
+
 def _keep_all(sheets: list[Sheet], reason: str) -> Card:
     """They are not matched again until one is reworded or a newcomer resembles them."""
+    for sheet in sheets:
+        _ensure_in_use(sheet, "cards")
     ids = [sheet.card.pk for sheet in sheets]
     clashing, _ = Clash.objects.filter(card__in=ids, other__in=ids).delete()
     for sheet in sheets:

@@ -11,8 +11,8 @@ from console.access.permissions import require
 from console.access.roles import Right
 from console.errors import Forbidden, Invalid, NotFound, Problem, Refused
 from memory_app.models import Card, CardVersion, Review
-from memory_app.rules.review import plan_accept, plan_move, plan_reject
-from memory_app.rules.screening import is_dangerous
+from memory_app.rules.review import plan_accept, plan_move, plan_reject, why_flagged
+from memory_app.rules.screening import is_flagged
 from memory_app.selectors import versions_for
 from memory_app.services.batch import open_cards
 
@@ -40,17 +40,18 @@ def review_card(
     with open_cards(actor, [card_id], also=BASES) as batch:
         sheet = batch.curated(card_id)
         if decision == REJECT:
-            plan_reject(sheet, version=version, reason=reason)
+            outcome = plan_reject(sheet, version=version, reason=reason)
         elif as_key:
             require(actor, Right.CURATE, sheet.card.workspace)
             batch.load(Q(key=as_key) & ~Q(pk=card_id))
             other = batch.at_key(sheet.card.workspace, as_key)
-            plan_move(sheet, version=version, to=other, reason=reason)
+            outcome = plan_move(sheet, version=version, to=other, reason=reason)
             sheet = other
         else:
-            plan_accept(
+            outcome = plan_accept(
                 sheet, version=version, reason=reason, changes=changes, over_version=over_version
             )
+    sheet.card.outcome = outcome
     return sheet.card
 
 
@@ -83,5 +84,5 @@ def review_versions(
 
 
 def _refuse_flagged(version: CardVersion | None) -> None:
-    if version and version.status != Review.ACCEPTED and is_dangerous(version):
-        raise Refused("Screening flagged this version. Review it by itself.", code="screened")
+    if version and version.status != Review.ACCEPTED and is_flagged(version):
+        raise Refused(f"{why_flagged(version)} Review it by itself.", code="screened")

@@ -11,7 +11,8 @@ from console.bulk import insert_all
 from console.db import Record, new_id
 from console.prepared import prepared_delete
 from console.privacy.subjects import link_all, subject_ids
-from memory_app.models import CONTENT, Clash, ScopeType
+from memory_app import hooks
+from memory_app.models import CONTENT, Clash, ScopeType, Status
 from memory_app.rules.sheet import Sheet
 from memory_app.search.index import reindex
 
@@ -36,6 +37,13 @@ def store(
     save_sheets(sheets)
     _link(sheets, actor, subjects or {})
     record_all((event for sheet in sheets for event in sheet.events), actor=actor)
+    held = [
+        sheet.card.pk
+        for sheet in sheets
+        if any(version.standing == Status.QUARANTINED for version in sheet.added)
+    ]
+    for hook in hooks.on_quarantine if held else ():
+        hook(actor, held)
 
 
 def save_sheets(sheets: Sequence[Sheet]) -> None:

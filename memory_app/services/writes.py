@@ -2,18 +2,19 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
+from itertools import product
 from typing import Any
 from uuid import UUID
 
 from django.db import transaction
-from django.db.models import Q, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from console.access.actors import Actor
 from console.db import lock_tenant
 from console.errors import Problem
 from console.prepared import prepared
-from memory_app.models import CardVersion, Review, Source, Workspace
-from memory_app.rules.screening import fingerprint
+from memory_app.models import CardVersion, Change, Review, Source, Status, Workspace
+from memory_app.rules.screening import fingerprint, is_statement, quarantine_mark
 from memory_app.rules.writes import Write, Written, plan_delete, plan_write
 from memory_app.services.batch import Batch, lock_workspaces
 from memory_app.services.caps import CapReached, charge, pause
@@ -116,16 +117,23 @@ def _write(
         writes = {at: (workspaces[scope], write) for at, (scope, write) in checked.items()}
         batch = Batch(actor, workspaces.values())
         find_rejected = _ask_for_rejected(writes)
+        find_quarantined = _ask_for_quarantined(actor, writes)
         about = {name for _, it in writes.values() for name in (*it.users, it.subject) if name}
         batch.load_to_write({write.key for _, write in writes.values()}, about)
-        rejected = find_rejected()
+        rejected, quarantined = find_rejected(), find_quarantined()
         written = []
         with around(batch):
             for position, (workspace, write) in writes.items():
                 sheet, earlier = batch.at_key(workspace, write.key), rejected.get(position)
                 plan = plans[position] if plans else plan_write
                 with card_at(position):
-                    planned = plan(sheet, write, rejected=earlier, replace_own=replace_own)
+                    planned = plan(
+                        sheet,
+                        write,
+                        rejected=earlier,
+                        quarantined=position in quarantined,
+                        replace_own=replace_own,
+                    )
                     written.append(planned)
         return written
 
@@ -182,3 +190,41 @@ def _ask_for_rejected(
 def _rejected(workspace_ids: list[UUID], fingerprints: list[str]) -> QuerySet[CardVersion]:
     rows = CardVersion.objects.filter(workspace__in=workspace_ids, fingerprint__in=fingerprints)
     return rows.filter(status=Review.REJECTED).select_related("card")
+
+
+def _ask_for_quarantined(
+    actor: Actor, writes: Mapping[int, tuple[Workspace, Write]]
+) -> Callable[[], set[int]]:
+    """Which writes repeat what is quarantined in their department or the tenant's own scope."""
+    marks: dict[int, set[str]] = {}
+    for position, (workspace, write) in writes.items():
+        if write.source != Source.USER:
+            marks[position] = {quarantine_mark(workspace.pk, write.key, write.value)}
+            # Release 0.1.0 left the ordinary fingerprint on a quarantined version.
+            if isinstance(write.value, str) and is_statement(write.value):
+                marks[position].add(fingerprint(write.key, write.value))
+    rows = _quarantined.later(actor.tenant_id, [mark for each in marks.values() for mark in each])
+
+    def answer() -> set[int]:
+        found = set(rows())
+        return {
+            position
+            for position, each in marks.items()
+            if not found.isdisjoint(product((writes[position][0].department_id, None), each))
+        }
+
+    return answer
+
+
+@prepared
+def _quarantined(tenant_id: UUID, marks: list[str]) -> QuerySet[CardVersion, Any]:
+    released = CardVersion.objects.filter(
+        card=OuterRef("card"),
+        number__gt=OuterRef("number"),
+        value=OuterRef("value"),
+        standing=Status.ACTIVE,
+        status=Review.ACCEPTED,
+    )
+    rows = CardVersion.objects.filter(change=Change.QUARANTINED, fingerprint__in=marks)
+    rows = rows.filter(~Exists(released), tenant=tenant_id)
+    return rows.values_list("department", "fingerprint").distinct()

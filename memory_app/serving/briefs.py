@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from console.text import flatten
-from memory_app.models import Workspace
+from memory_app.models import ScopeType, Workspace
 from memory_app.rules.policy import DEFAULT_LIMITS
 from memory_app.serving import parts
 from memory_app.serving.builder import Brief, Budget
@@ -52,9 +52,18 @@ def block_of(part: str, event: Event, veil: Veil) -> Block:
 
 
 def budget_of(workspaces: Sequence[Workspace], total: int | None) -> Budget:
-    """The agent's own workspace sets the limit on memory or, without one, the strictest other."""
-    own = [space for space in workspaces if space.scope_type == "agent"]
-    limits = (space.context_tokens for space in own or workspaces)
+    """A limit chosen for the agent's workspace wins; otherwise the lowest that anyone chose.
+
+    Any proposal makes a workspace, so one that merely exists must not move the limit.
+    """
+    common = [space for space in workspaces if space.scope_type == ScopeType.TENANT]
+    local = [space for space in workspaces if space not in common]
+    chosen = [space for space in local if space.sets_context_tokens]
+    deciding = [space for space in chosen if space.scope_type == ScopeType.AGENT] or [
+        *(chosen or local),
+        *(space for space in common if space.sets_context_tokens),
+    ]
+    limits = (space.context_tokens for space in deciding)
     return Budget(total, memory=min(limits, default=DEFAULT_LIMITS["context_tokens"]))
 
 

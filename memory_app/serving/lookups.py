@@ -85,7 +85,8 @@ def _workspaces(
         project=project,
         agent=Agent(slug=agent),
     )
-    return workspaces_of(session).only("scope_type", "scope_id", "revision", "context_tokens")
+    limits = ("context_tokens", "sets_context_tokens")
+    return workspaces_of(session).only("scope_type", "scope_id", "revision", *limits)
 
 
 @prepared

@@ -11,6 +11,7 @@ from console.access.selectors import agents_for, departments_for
 from console.ui.fields import DayField, ExactTextField, LocalDateTimeField, ReasonField, ValueField
 from console.ui.text import Label
 from memory_app.models import CONTENT, CardKind, CardVersion, ScopeType, Sensitivity, Source, Status
+from memory_app.rules.changes import differences
 
 ANY = _("Any")
 
@@ -131,7 +132,7 @@ class ContentForm(forms.Form):
         return at
 
 
-class NewCardForm(ContentForm):
+class ScopeForm(forms.Form):
     department = forms.ChoiceField(label=_("Department"), required=False)
     scope_type = forms.ChoiceField(label=_("Scope"), choices=ScopeType.choices, initial="user")
     scope_id = ExactTextField(
@@ -142,16 +143,9 @@ class NewCardForm(ContentForm):
             "The exact user id, agent's API name, project or session id. Others need none."
         ),
     )
-    key = ExactTextField(
-        label=_("Key"),
-        max_length=255,
-        help_text=_("Unique in its scope. A key that exists gets a new version."),
-    )
-
-    field_order = ("department", "scope_type", "scope_id", "key")
 
     def __init__(
-        self, data: Any, actor: Actor, initial: dict[str, Any], shared: Any = None
+        self, data: Any, actor: Actor, initial: dict[str, Any] | None = None, shared: Any = None
     ) -> None:
         """`shared` is a department in which the actor curates only a shared workspace."""
         super().__init__(data, initial=initial)
@@ -160,6 +154,15 @@ class NewCardForm(ContentForm):
         choices = sorted((department.slug, department.name) for department in offered)
         self.fields["department"] = forms.ChoiceField(label=_("Department"), choices=choices)
 
+    @property
+    def typed(self) -> str:
+        return "/".join(self.data.get(name) or "" for name in ScopeForm.base_fields)
+
+    @property
+    def scope_confirmed(self) -> bool:
+        """The warning that they answered was about the scope that the form now holds."""
+        return bool(self.data.get("scope_choice")) and self.data.get("looked_up") == self.typed
+
     def clean(self) -> None:
         data = self.cleaned_data
         implied = {"department": data.get("department"), "tenant": self.actor.tenant.slug}
@@ -167,6 +170,20 @@ class NewCardForm(ContentForm):
         data["scope"] = {"type": scope_type, "id": implied.get(scope_type, scope_id)}
         if not data["scope"]["id"] and not self.errors:
             self.add_error("scope_id", _("Say whose scope this is."))
+
+
+class NewCardForm(ScopeForm, ContentForm):
+    key = ExactTextField(label=_("Key"), max_length=255, help_text=_("Unique in its scope."))
+    #: The id that was chosen in answer to a warning about the one typed.
+    scope_choice = ExactTextField(required=False, max_length=255)
+    #: The version that a card of the same key showed, if its value is to be replaced.
+    replaces = forms.UUIDField(required=False)
+
+    def clean(self) -> None:
+        data = self.cleaned_data
+        if (chosen := data.pop("scope_choice", None)) and self.scope_confirmed:
+            data["scope_id"] = chosen
+        super().clean()
         if "key" in data and not data["key"].strip():
             self.add_error("key", _("A key cannot be blank."))
 
@@ -181,9 +198,17 @@ class EditForm(ContentForm):
         initial = {name: getattr(like, name) for name in CONTENT} | {"version": like.number}
         if like.hidden and not revealed:
             del initial["value"]
-        super().__init__(data, initial=initial | options.pop("initial", {}), **options)
+        initial |= options.pop("initial", {})
+        super().__init__(data, initial=initial, **options)
+        self.like = like
         if "value" not in initial and "value" not in (data or ()):
             del self.fields["value"]
+
+    def changes(self) -> dict[str, Any]:
+        """The valid fields that differ from the version that the form was filled from."""
+        self.is_valid()
+        content = {name: it for name, it in self.cleaned_data.items() if name in CONTENT}
+        return differences(self.like, content)
 
 
 class SeenForm(forms.Form):

@@ -26,6 +26,7 @@ from memory_app.models import CardKind, Effect, IntakePolicy, ScopeType, Source,
 from memory_app.rules.policy import DEFAULT_LIMITS, DEFAULT_SAMPLE_RATE, WORKSPACE_LIMITS
 from memory_app.selectors import policies_for, policy_of, workspaces_for
 from memory_app.services.policies import set_intake_policy
+from memory_app.views.conflicts import posted_number, was_stale
 from memory_app.views.forms import fraction, optional_choice, version_field
 
 SPARE_RULES = 2
@@ -41,7 +42,7 @@ LIMITS = {
 DAYS = {"default_days": gettext_lazy("Default days"), "longest_days": gettext_lazy("Longest days")}
 
 
-def _rule_fields() -> dict[str, forms.Field]:
+def _rule_fields(exists: bool) -> dict[str, forms.Field]:
     sources = [choice for choice in Source.choices if choice[0] != Source.USER]
     return {
         "name": forms.CharField(label=_("Name"), required=False, max_length=200),
@@ -49,7 +50,9 @@ def _rule_fields() -> dict[str, forms.Field]:
         "source": optional_choice(_("Source"), sources, _("Any agent's write")),
         "kind": optional_choice(_("Kind"), CardKind.choices),
         "min_confidence": fraction(_("Least confidence, 0 to 1")),
-        "effect": optional_choice(_("Then"), Effect.choices, _("No rule")),
+        "effect": optional_choice(
+            _("Then"), Effect.choices, _("Remove this rule") if exists else _("Choose")
+        ),
         "sample_rate": fraction(_("Share to check, 0 to 1")),
     }
 
@@ -60,11 +63,13 @@ class PolicyForm(forms.Form):
     version = version_field()
     reason = ReasonField()
 
-    def __init__(self, data: Any, policy: IntakePolicy, for_workspace: bool) -> None:
-        super().__init__(data, initial={"version": policy.version})
+    def __init__(
+        self, data: Any, policy: IntakePolicy, for_workspace: bool, reason: str = ""
+    ) -> None:
+        super().__init__(data, initial={"version": policy.version, "reason": reason})
         spare: list[dict[str, Any]] = [{}] * SPARE_RULES
         self.rules = [
-            self._add(f"rules_{position}", _rule_fields(), rule)
+            self._add(f"rules_{position}", _rule_fields(bool(rule)), rule)
             for position, rule in enumerate([*policy.rules, *spare][:50])
         ]
         self.lifetimes = {
@@ -81,6 +86,15 @@ class PolicyForm(forms.Form):
             if name in WORKSPACE_LIMITS or not for_workspace
         }
         self.limits = self._add("limits", limits, policy.limits)
+
+    def clean(self) -> None:
+        for group in self.rules:
+            rule, effect = self._filled(group), group["effect"]
+            if rule and not (effect.data or effect.initial):
+                self.add_error(effect.name, _("Choose what this rule does, or empty its fields."))
+            elif rule.get("effect") == Effect.ACCEPT and "sample_rate" in rule:
+                said = _("Nothing is checked unless the rule is “Accept and sample”.")
+                self.add_error(group["sample_rate"].name, said)
 
     def parts(self) -> dict[str, Any]:
         rules, lifetimes = map(self._filled, self.rules), self.lifetimes.items()
@@ -100,7 +114,7 @@ class PolicyForm(forms.Form):
         return {name: self[f"{prefix}_{name}"] for name in fields}
 
     def _filled(self, group: dict[str, forms.BoundField]) -> dict[str, Any]:
-        values = {name: self.cleaned_data[field.name] for name, field in group.items()}
+        values = {name: self.cleaned_data.get(field.name) for name, field in group.items()}
         return {name: value for name, value in values.items() if value not in (None, "")}
 
 
@@ -163,22 +177,65 @@ def _edit(request: PageRequest, owner: Department | Workspace, **place: Any) -> 
     actor = request.actor
     require(actor, Right.ADMINISTER, owner)
     for_workspace = isinstance(owner, Workspace)
-    form = PolicyForm(posted(request), policy_of(owner) or IntakePolicy(version=0), for_workspace)
+    seen = _version_of(request, owner, posted_number(request))
+    form = PolicyForm(posted(request), seen, for_workspace)
     if done := submit(
         request, form, lambda data: set_intake_policy(actor=actor, **place, **form.parts())
     ):
         policy, changed = done.value
         messages.success(request, _("Policy saved.") if changed else _("Nothing was changed."))
         return redirect_next(request, "intake_policy", policy.pk)
+    drift = None
+    if was_stale(request):
+        now, typed = _version_of(request, owner), form.parts()
+        drift = {"policy": now, "before": _listed(seen), "after": _listed(now)}
+        form = PolicyForm(None, _carried_over(typed, seen, now), for_workspace, typed["reason"])
     context = {
         "title": _("Intake policy of %s") % owner.label,
         "form": form,
+        "drift": drift,
         "for_workspace": for_workspace,
         "cancel": reverse("intake"),
         "crumbs": [(_("Intake policy"), "intake")],
         "nav_path": reverse("intake"),
     }
     return render(request, "memory_app/intake_form.html", context)
+
+
+def _version_of(
+    request: PageRequest, owner: Department | Workspace, number: int | None = None
+) -> IntakePolicy:
+    """By default the current one. Version 0 stands for having no policy."""
+    if number is None:
+        return policy_of(owner) or IntakePolicy(version=0)
+    workspace = owner if isinstance(owner, Workspace) else None
+    rows = policies_for(request.actor).filter(department=owner.department_id, workspace=workspace)
+    return rows.filter(version=number).first() or IntakePolicy(version=0)
+
+
+def _carried_over(typed: dict[str, Any], seen: IntakePolicy, now: IntakePolicy) -> IntakePolicy:
+    """Their changes on top of a colleague's. Rules depend on their order, so they go as one."""
+
+    def merged(part: str) -> dict[str, Any]:
+        mine, old, new = typed[part], getattr(seen, part), getattr(now, part)
+        changed = {name: mine.get(name) for name in mine | old if mine.get(name) != old.get(name)}
+        return {name: value for name, value in (new | changed).items() if value}
+
+    rules = now.rules if typed["rules"] == seen.rules else typed["rules"]
+    parts = {part: merged(part) for part in ("lifetimes", "limits")}
+    return IntakePolicy(version=now.version, rules=rules, **parts)
+
+
+def _listed(policy: IntakePolicy) -> dict[str, Any]:
+    """One line for each setting, to be compared."""
+    described = _described(policy)
+    lines: dict[str, Any] = {str(label): most for label, most in described["limits"]}
+    for number, rule in enumerate(described["rules"], start=1):
+        when = ", ".join(map(str, rule["when"]))
+        lines[_("Rule %d") % number] = f"{rule['name']}: {when} → {rule['then']}"
+    for kind, days in described["lifetimes"]:
+        lines |= {f"{kind}: {DAYS[name]}": count for name, count in days.items()}
+    return lines
 
 
 def _edit_url(owner: Department | Workspace) -> str:

@@ -8,6 +8,7 @@ from django import forms
 from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import render
+from django.utils import timezone
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy, ngettext
 
@@ -17,6 +18,7 @@ from console.access.web import PageRequest, page
 from console.api.reading import validate
 from console.audit.services import record_read
 from console.errors import Problem
+from console.ui.edits import Edit, unseen_edit
 from console.ui.fields import ExactTextField, ReasonField
 from console.ui.forms import posted, submit
 from console.ui.pages import redirect_next
@@ -27,10 +29,14 @@ from memory_app.filters import filter_queue
 from memory_app.health import matches_in
 from memory_app.models import CONTENT, CardVersion, Status
 from memory_app.rules import risk
-from memory_app.rules.screening import is_dangerous
+from memory_app.rules.changes import differences
+from memory_app.rules.screening import is_flagged
 from memory_app.selectors import RISKIEST_FIRST, cards_for, history_of, queue_for, versions_for
 from memory_app.services.comparing import compare_workspace
+from memory_app.showing import value_of
+from memory_app.views.conflicts import renew, was_stale
 from memory_app.views.forms import EditForm, QueueFilters, version_field
+from memory_app.views.outcomes import both_kept, outcome_of, rejection_of
 from memory_app.views.presenting import reveal_if_asked, show
 
 
@@ -69,8 +75,12 @@ def review_queue(request: PageRequest) -> HttpResponse:
         revealed = reveal_if_asked(request, proposal.card_id)
         choices = _choices(request, proposal, revealed)
         for name, form in choices.items():
-            if submit(request, form, partial(_decide, request, proposal, name)):
-                return queue.done(_outcome(proposal, name))
+            if edit := _unseen(request, form):
+                context["unseen_edit"] = edit
+            elif done := submit(request, form, partial(_decide, request, proposal, name)):
+                return queue.done(done.value)
+            elif form.is_bound and was_stale(request):
+                renew(form, over_version=form.initial.get("over_version"))
         record_read("memory.card.opened", actor=actor, target=proposal.card)
         context |= {**choices, **_evidence(request, proposal, revealed)}
     return render(request, "memory_app/review.html", context)
@@ -86,9 +96,20 @@ def review_batch(request: PageRequest) -> HttpResponse:
         accepted = ngettext("%d proposal accepted.", "%d proposals accepted.", count)
         rejected = ngettext("%d proposal rejected.", "%d proposals rejected.", count)
         messages.success(request, (accepted if data["decision"] == "accept" else rejected) % count)
+    if count := sum(_expired_unserved(outcome) for outcome in outcomes):
+        said = ngettext(
+            "%d of them has expired, so agents are not served it.",
+            "%d of them have expired, so agents are not served them.",
+            count,
+        )
+        messages.warning(request, said % count)
     for why, count in skipped.items():
         messages.warning(request, _("%(count)d skipped. %(why)s") % {"count": count, "why": why})
     return redirect_next(request, "review")
+
+
+def _expired_unserved(outcome: CardVersion | Problem) -> bool:
+    return isinstance(outcome, CardVersion) and outcome.status_at(timezone.now()) == Status.EXPIRED
 
 
 def _why(problem: Problem) -> str:
@@ -104,7 +125,7 @@ def _choices(request: PageRequest, proposal: CardVersion, revealed: bool) -> dic
     seen = {"version": proposal.number}
     over = {**seen, "over_version": proposal.card.current.number if proposal.stale else None}
     accept = DecisionForm(posted(request, "accept"), initial=over, auto_id="accept-%s")
-    if proposal.waiting and proposal.standing == Status.ACTIVE and is_dangerous(proposal):
+    if proposal.waiting and proposal.standing == Status.ACTIVE and is_flagged(proposal):
         accept.fields["reason"].required = True
         accept.fields["reason"].label = _("Why it is safe")
     return {
@@ -117,22 +138,32 @@ def _choices(request: PageRequest, proposal: CardVersion, revealed: bool) -> dic
     }
 
 
-def _decide(request: PageRequest, proposal: CardVersion, choice: str, data: dict[str, Any]) -> None:
+def _unseen(request: PageRequest, form: forms.Form) -> Edit | None:
+    """An edit is confirmed with its diff in view."""
+    if not isinstance(form, EditForm) or not form.is_valid():
+        return None
+    after = form.changes()
+    before = {name: getattr(form.like, name) for name in after}
+    if "value" in before:
+        before["value"] = value_of(form.like)
+    return unseen_edit(request, before, after)
+
+
+def _decide(request: PageRequest, proposal: CardVersion, choice: str, data: dict[str, Any]) -> str:
+    """Gives the sentence that says what came of it."""
     changes = {name: data.pop(name) for name in CONTENT if name in data}
-    services.review_card(
+    card = services.review_card(
         actor=request.actor,
         card_id=proposal.card_id,
         decision="reject" if choice == "reject" else "accept",
         changes=changes,
         **data,
     )
-
-
-def _outcome(proposal: CardVersion, choice: str) -> str:
-    latest = proposal.card.versions.order_by("number").last()
-    if choice == "edit" and latest and latest.waiting and str(proposal.pk) in latest.derived_from:
-        return _("Screening flagged your edit, so it waits in this queue.")
-    return {"reject": _("Rejected."), "both": _("Both kept.")}.get(choice, _("Accepted."))
+    if choice == "reject":
+        return rejection_of(card)
+    if choice == "both":
+        return both_kept(proposal.card, card)
+    return outcome_of(_("Accepted."), card, card.outcome, differences(proposal, changes)).text
 
 
 def _evidence(request: PageRequest, proposal: CardVersion, revealed: bool) -> dict[str, Any]:

@@ -4,11 +4,10 @@ from typing import Any
 from uuid import UUID
 
 from django import forms
-from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.utils.translation import gettext as _
-from django.utils.translation import gettext_lazy
+from django.utils.translation import gettext_lazy, ngettext
 
 from console.access.permissions import can, require
 from console.access.roles import Right
@@ -21,12 +20,14 @@ from console.ui.forms import posted, submit
 from console.ui.pages import page_of, redirect_next
 from memory_app.filters import filter_workspaces
 from memory_app.health import health_of, matches_in
-from memory_app.models import Card
+from memory_app.models import LIVE, Card
 from memory_app.selectors import active_counts, cards_for, policy_of, workspaces_for
 from memory_app.services.comparing import compare_workspace
 from memory_app.services.rescreening import start_rescreening
 from memory_app.services.resolving import KEEP_ALL, KEEP_ONE, MERGE, resolve_cards
+from memory_app.views.conflicts import renew, was_stale
 from memory_app.views.forms import WorkspaceFilters, version_field
+from memory_app.views.outcomes import Outcome, outcome_of
 from memory_app.views.presenting import cards_url, reveal_if_asked, show
 
 MOST_COMPARED = 100
@@ -134,19 +135,36 @@ def card_compare(request: PageRequest) -> HttpResponse:
     revealed = reveal_if_asked(request, *(card.pk for card in cards if card.hidden))
     form = ResolutionForm(None if revealed else posted(request), cards)
     if done := submit(request, form, lambda data: resolve_cards(actor=actor, **form.resolution())):
-        messages.success(request, _("Settled."))
+        _settled(form.cleaned_data["action"], done.value, cards).tell(request)
         return redirect_next(request, "card", done.value.pk)
+    if was_stale(request):
+        renew(form, **{f"seen_{card.pk}": card.current.number for card in cards})
     sides = list(show(actor, [card.current for card in cards], revealed).values())
+    in_use = next((card for card in cards if card.status_now in LIVE), cards[0])
     context = {
         "title": _("Compare cards"),
         "form": form,
         "sides": sides,
         "diff": sides[1].against(sides[0]) if len(sides) == 2 else None,
-        "chosen": request.POST.get("keep") or str(cards[0].pk),
+        "chosen": request.POST.get("keep") or str(in_use.pk),
         "workspace": cards[0].workspace,
         "may_reveal": any(side.hidden for side in sides),
     }
     return render(request, "memory_app/compare.html", context)
+
+
+def _settled(action: str, kept: Card, cards: list[Card]) -> Outcome:
+    if action != KEEP_ALL:
+        said = _("Merged into this card.") if action == MERGE else _("This card was kept.")
+        return outcome_of(f"{_('Settled.')} {said}", kept, kept.current)
+    if unserved := sum(not card.served_now for card in cards):
+        said = ngettext(
+            "Settled. All were kept, but %d waits for review or has expired, and is not served.",
+            "Settled. All were kept, but %d wait for review or have expired, and are not served.",
+            unserved,
+        )
+        return Outcome(said % unserved)
+    return Outcome(_("Settled. All were kept."))
 
 
 @page("POST")

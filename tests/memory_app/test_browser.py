@@ -63,6 +63,9 @@ def clear_the_queue_then_edit_and_retire(visit, curator):
     page.keyboard.press("e")
     page.keyboard.press("Control+a")
     page.keyboard.type("Has a double bed.")
+    commit(tab)
+    expect(page.locator(".edit-diff")).to_contain_text("double")
+    assert card("bed.size").status == "proposed"
     look(tab, "review-edit")
     commit(tab)
     assert (card("bed.size").value, card("bed.size").status) == ("Has a double bed.", "active")

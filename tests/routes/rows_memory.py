@@ -119,6 +119,7 @@ API = [
     Route(f"GET /api/v1{WORKSPACE}", VIEWERS),
     Route(f"GET /api/v1{WORKSPACE}matches/", VIEWERS),
     Route(f"PATCH /api/v1{WORKSPACE}", ADMINS, {"max_cards": 5}),
+    Route("GET /api/v1/scopes/?department=support&type=user&id=bo", CURATORS, hidden=OUTSIDERS),
     Route("POST /api/v1/rescreenings/", CURATORS, {"department": "support"}, OUTSIDERS),
     Route("GET /api/v1/intake-policies/", PEOPLE, lists="intake_policy"),
     Route("GET /api/v1/intake-policies/{intake_policy}/", VIEWERS),
@@ -131,6 +132,9 @@ PAGES = [
         "POST /cards/new/?workspace={memory_workspace}",
         CURATORS,
         {**CONTENT, "department": "support", "scope_type": "user", "scope_id": "bo", "key": "k"},
+    ),
+    Route(
+        "GET /cards/new/scope/?department=support&scope_type=user&scope_id=bo", CURATORS | ELSEWHERE
     ),
     Route(f"GET {COMPARE}", CURATORS),
     Route(f"POST {COMPARE}", CURATORS, resolution_form),
