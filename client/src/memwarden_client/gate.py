@@ -80,7 +80,7 @@ def failure_notes(call: Call, used: Json, error: BaseException) -> list[str]:
 def ask(run: RunBase, call: Call) -> Flow[Approval]:
     """Make the request, or find it again as it now stands."""
     names = {each.name for each in fields(Call)} - {"step", "target_version"}
-    body = {name: getattr(call, name) for name in names}
+    body = {name: getattr(call, name) for name in names} | {"impact": _impact_of(call)}
     try:
         reply = yield from run.connection.post(
             "approvals/", run_id=run.id, operation_id=call.operation_id, **to_json(body)
@@ -181,6 +181,14 @@ def is_doubtful(error: BaseException | None) -> bool:
         if isinstance(each, BaseExceptionGroup):
             left += each.exceptions
     return False
+
+
+def _impact_of(call: Call) -> Json | None:
+    """A console of release 0.1.0 refuses an impact that has no summary."""
+    impact = to_json(call.impact)
+    if not isinstance(impact, dict) or str(impact.get("summary") or "").strip():
+        return impact
+    return {**impact, "summary": call.action} if impact else None
 
 
 def _prepared(run: RunBase, approval: Approval, prepare: Callable[[Json], Any] | None) -> Flow[Any]:

@@ -44,6 +44,9 @@ async def test_an_edited_call_runs_once_across_restarts_until_it_is_repeated(gat
     log = desk.call("GET", f"runs/{request['run_id']}/events/")["results"]
     kinds = [event["type"] for event in log if event["type"].startswith("tool_")]
     assert kinds == ["tool_call", "tool_result", "tool_result"]
+    waiting, given = [event["data"] for event in log if event["type"] == "tool_result"]
+    assert (waiting.get("seen_by"), waiting["not_run"]) == (None, True)
+    assert (given["seen_by"], given.get("not_run")) == ("gateway", None)
 
     async with gateway() as tools:
         again = await call(tools, "refund", FORTY)

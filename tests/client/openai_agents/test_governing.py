@@ -223,3 +223,34 @@ def test_no_tool_is_left_ungated_by_mistake(chat):
     agent = govern(chat.agent())
     with pytest.raises(errors.Misconfigured, match="wipe"):
         govern(agent.clone(tools=[*agent.tools, wipe]))
+
+
+def test_earlier_steps_are_logged_before_a_request_and_results_name_their_tool(chat, desk):
+    @function_tool
+    def look() -> str:
+        return "Al is owed 100"
+
+    def fail():
+        raise KeyError
+
+    chat.tools, chat.options, chat.before_sending = [look], {"ungated": ["look"]}, fail
+    chat.start([function_call("look", {}, call_id="first")], [wire("Al"), wire("Bo")])
+    first, second = sorted(desk.pending(2), key=lambda request: request["arguments"]["to"])
+    desk.decide("approve", first)
+    desk.decide("reject", second, comment="No")
+    chat.resume()
+
+    log = desk.call("GET", f"runs/{chat.run.id}/events/")["results"]
+    before = [each["type"] for each in log if each["created_at"] < first["created_at"]]
+    assert [kind for kind in before if "." not in kind] == ["message", "tool_call", "tool_result"]
+    marks = {
+        data["call_id"]: (data["tool"], data.get("is_error"), data.get("not_run"))
+        for data in (each["data"] for each in log if each["type"] == "tool_result")
+    }
+    assert marks == {
+        "first": ("look", None, None),
+        "to-Al": ("wire", True, None),
+        "to-Bo": ("wire", True, True),
+    }
+    history = chat.perform(chat.session().get_items())
+    assert not any({"tool", "is_error", "not_run"} & item.keys() for item in history)

@@ -10,7 +10,7 @@ from typing import Any
 
 from langchain_core.messages import ToolCall
 from langchain_core.tools import BaseTool, StructuredTool
-from langgraph.errors import GraphInterrupt
+from langgraph.errors import GraphBubbleUp, GraphInterrupt
 from langgraph.prebuilt.tool_node import ToolCallRequest
 from pydantic import BaseModel, ValidationError
 
@@ -131,7 +131,7 @@ class ToolGate:
         step = positions.of_tool_call(asked, events.messages_in(state, self.messages_key), turn)
         name, arguments = asked["name"], to_json(asked["args"])
         entry = digest([step, asked["id"], name, arguments])
-        named = {"name": name, "call_id": asked["id"]}
+        named: Json = {"name": name, "call_id": asked["id"]}
         logged = {"type": "tool_call", "id": entry, "data": {**named, "arguments": arguments}}
         is_new = yield from turns.record(run, [logged])
         try:
@@ -144,6 +144,13 @@ class ToolGate:
             if isinstance(refusal, errors.StillPending) and refusal.approval:
                 raise Waiting(refusal.approval) from None
             result = results.message(asked, questions.told(refusal), status="error")
+            named["not_run"] = True
+        except (GraphBubbleUp, Waiting, errors.MemwardenError):
+            raise
+        except Exception as error:
+            cause = results.message(asked, f"{type(error).__name__}: {error}", status="error")
+            yield from _log_result(run, entry, named, cause)
+            raise
         yield from _log_result(run, entry, named, result)
         return result
 

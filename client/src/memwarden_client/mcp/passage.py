@@ -90,7 +90,9 @@ class Passage:
         await run.log("tool_call", logged, id=name)
         passed = await self._execute(run, call, wait)
         said = digest([name, replies.spoken(passed.result)])
-        await replies.log_result(run, call.action, name[-12:], passed.result, id=said)
+        await replies.log_result(
+            run, call.action, name[-12:], passed.result, ran=passed.ran, id=said
+        )
         return passed
 
     async def _execute(self, run: AsyncRun, call: Held, wait: float) -> Passed:

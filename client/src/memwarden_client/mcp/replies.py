@@ -82,15 +82,25 @@ def spoken(result: CallToolResult) -> str:
 
 
 async def log_result(
-    run: AsyncRun, name: str, call_id: str, result: CallToolResult, *, id: str | None = None
+    run: AsyncRun,
+    name: str,
+    call_id: str,
+    result: CallToolResult,
+    *,
+    ran: bool,
+    id: str | None = None,
 ) -> None:
     """Never raises: the model must hear of what has happened."""
     data: Json = {"name": name, "call_id": call_id}
     if result.is_error and status_of(result) not in ("pending", "needs_info", "already_ran"):
         data["is_error"] = True
+    if not ran:
+        data["not_run"] = True
+    # Only the server's own answer: not a refusal, nor the gateway's word that none came.
+    seen = {"seen_by": "gateway"} if ran and status_of(result) != "outcome_unknown" else {}
     try:
         try:
-            await run.log("tool_result", {**data, "content": spoken(result)}, id=id)
+            await run.log("tool_result", {**data, **seen, "content": spoken(result)}, id=id)
         except (errors.Invalid, errors.TooLarge):
             await run.log("tool_result", {**data, "content": "Too large or odd to record."}, id=id)
     except errors.MemwardenError as error:

@@ -4,7 +4,7 @@ A log only grows, so removing an item, or all of them, is an event too.
 """
 
 import secrets
-from collections.abc import AsyncIterator, Iterable
+from collections.abc import AsyncIterator, Iterable, Iterator
 from contextlib import asynccontextmanager
 from typing import Any
 
@@ -22,6 +22,8 @@ ITEM = "item:"
 REMOVED, CLEARED, OTHER = "history.removed", "history.cleared", "history.item"
 CALL, OUTPUT = "function_call", "function_call_output"
 EVENT_TYPES = {"message": "message", CALL: "tool_call", OUTPUT: "tool_result"}
+#: What the log adds to a result's item, and a model's API would refuse.
+ADDED = ("tool", "is_error", "not_run")
 UPKEEP = "Change the conversation's history"
 
 
@@ -72,8 +74,9 @@ class MemwardenSession:
         added: list[Any] = items
         if not added:
             return
-        await self._log([_event_for(item) for item in added])
-        if turn := await self._own_turn():
+        turn = await self._own_turn()
+        await self._log(list(_events_for(added, turn.about_results if turn else {})))
+        if turn:
             calls = any(item.get("type") == CALL for item in added)
             turn.is_answered = added[-1].get("role") == "assistant" and not calls
 
@@ -114,9 +117,17 @@ class MemwardenSession:
         return is_new
 
 
-def _event_for(item: Json) -> Json:
-    kind = EVENT_TYPES.get(item.get("type", "message"), OTHER)
-    return {"type": kind, "id": ITEM + secrets.token_urlsafe(12), "data": item}
+def _events_for(items: list[Json], about_results: dict[str, Json]) -> Iterator[Json]:
+    named: dict[Any, Json] = {}
+    for item in items:
+        kind, call_id = item.get("type", "message"), item.get("call_id", "")
+        about = {}
+        if kind == CALL:
+            named[call_id] = {"tool": item.get("name")}
+        elif kind == OUTPUT:
+            about = about_results.pop(call_id, named.get(call_id, {}))
+        name = ITEM + secrets.token_urlsafe(12)
+        yield {"type": EVENT_TYPES.get(kind, OTHER), "id": name, "data": item | about}
 
 
 def _append(run: Run, events: list[Json]) -> Flow[bool]:
@@ -154,7 +165,8 @@ def _items_after(events: Iterable[Json]) -> dict[str, Json]:
         if event["type"] == REMOVED:
             items.pop(data.get("event", ""), None)
         elif (event["external_id"] or "").startswith(ITEM) and not _is_second_result(data, items):
-            items[event["id"]] = data
+            added = ADDED if data.get("type") == OUTPUT else ()
+            items[event["id"]] = {name: data[name] for name in data if name not in added}
     return items
 
 

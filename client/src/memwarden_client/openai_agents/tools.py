@@ -77,13 +77,17 @@ class ToolGate:
 
     async def _invoke(self, name: str, context: ToolContext[Any], text: str) -> Any:
         run, call_id = current_turn().run, context.tool_call_id
+        about: Json = {"tool": name}
+        current_turn().about_results[call_id] = about
         try:
             flow = self._call(run, name, arguments_in(name, text), context, call_id)
             return await self._execute(run, await run.connection.arun(flow), context)
         except errors.NotExecuted as refusal:
-            return questions.told(refusal)
+            told = questions.told(refusal)
         except errors.ApiError as refusal:
-            return f"{name} did not run. {refusal.detail}"
+            told = f"{name} did not run. {refusal.detail}"
+        about.update(is_error=True, not_run=True)
+        return told
 
     def _call(
         self, run: Run, name: str, arguments: Json, context: RunContextWrapper[Any], call_id: str
@@ -121,6 +125,7 @@ class ToolGate:
         except Exception as error:
             if not started:
                 raise
+            current_turn().about_results[context.tool_call_id]["is_error"] = True
             notes = gate.failure_notes(call, started[0], error)
             return _noted(await _failure_message(tool, context, error), *notes)
         return _noted(outcome.value, outcome.note, gate.REPLAYED if outcome.replayed else "")

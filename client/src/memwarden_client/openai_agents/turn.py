@@ -31,6 +31,8 @@ class Turn:
         self.run = run
         #: The model has had the last word, so no call is paused.
         self.is_answered = False
+        #: By call id, what the SDK's item for a result leaves out, until that item is logged.
+        self.about_results: dict[str, Json] = {}
 
     async def decided(
         self, state: RunState[Any, Any], *, timeout: float | None = None

@@ -41,7 +41,9 @@ class Governed(Tool):
         try:
             result = self._work(arguments)
         except Exception as error:
-            data = {**named, "content": str(error), "is_error": True}
+            data: Json = {**named, "content": str(error), "is_error": True}
+            if isinstance(error, errors.NotExecuted):
+                data["not_run"] = True
             log_afterwards([{"type": "tool_result", "data": data}])
             if self._raises or not isinstance(error, errors.NotExecuted):
                 raise
