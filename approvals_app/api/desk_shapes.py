@@ -9,6 +9,7 @@ from approvals_app.api.replies import ApprovalOut, DecisionOut, VerdictOut, deci
 from approvals_app.api.shapes import PROSE, WhyIn
 from approvals_app.models import ApprovalVersion, Cause, Comment, CommentKind, Status, Vote
 from approvals_app.selectors.showing import masked_record
+from approvals_app.selectors.sources import served_pairs
 from approvals_app.services.decisions import Handled
 from console.access.actors import Factor
 from console.api import fields
@@ -124,6 +125,7 @@ class ApprovalVersionOut(Out):
 
     def to_representation(self, instance: ApprovalVersion) -> dict[str, Any]:
         reply = super().to_representation(instance)
+        reply["served"] = [[str(card_id), number] for card_id, number in served_pairs(instance)]
         if self.context["actor"].person:
             reply["arguments"] = mask(reply["arguments"]).value
         return reply

@@ -19,9 +19,10 @@ class ApprovalVersion(Record):
     stored_verdict = JSONText()
     #: [{card, version, status}] for each cited card, as it stood then.
     cited = JSONText(default=list)
-    #: [[card id, version]] for each card served to the run until then.
+    #: {runs, until}: the receipts of these runs, up to the one with this id. Older rows hold
+    #: [[card id, version]] instead. `selectors.sources.served_pairs` reads both.
     served = JSONText(default=list)
-    #: Ids of served cards that were already quarantined or erased, and so known to its approvers.
+    #: The marks of the quarantines and erasures that its approvers knew of: see `sources.Taint`.
     tainted = JSONText(default=list)
     #: What had changed, as `selectors.sources.Change`s.
     changes = JSONText(null=True)

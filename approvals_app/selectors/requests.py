@@ -132,6 +132,13 @@ def versions_for(actor: Actor) -> QuerySet[ApprovalVersion]:
     return rows.select_related("editor")
 
 
+def people_called(name: str) -> list[UUID]:
+    """By username, or by the whole name that pages show. Only for narrowing what one may see."""
+    name = " ".join(name.split())
+    rows = Person.objects.filter(Q(username__iexact=name) | Q(name__iexact=name)) if name else ()
+    return [person.pk for person in rows]
+
+
 def _equal(lookup: str) -> Callable[[Any], Q]:
     return lambda value: Q(**{lookup: value})
 
@@ -149,9 +156,9 @@ def _about(identifier: str) -> Q:
     return Q(pk__in=links.values("object_id"))
 
 
-def _decided_by(username: str) -> Q:
+def _decided_by(name: str) -> Q:
     # Given the id itself, the database knows whether this person decides much or little.
-    ids = list(Person.objects.filter(username=username).values_list("pk", flat=True))
+    ids = people_called(name)
     votes = Vote.objects.filter(Q(person__in=ids) | Q(on_behalf_of__in=ids))
     return Q(pk__in=votes.values("approval"))
 
@@ -165,6 +172,7 @@ def _at_level(level: str) -> Q:
 
 
 FILTERS: dict[str, Callable[[Any], Q]] = {
+    "q": lambda text: Q(action__icontains=text) | Q(target_id=text),
     "status": _statuses,
     "department": _equal("department__slug"),
     "agent": _equal("agent__slug"),

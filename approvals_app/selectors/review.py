@@ -10,6 +10,7 @@ from django.db.models import Q
 from approvals_app.models import Approval, ApprovalVersion, SpotCheck, Status
 from approvals_app.selectors.deciders import is_approver, lent_to, require_approver
 from approvals_app.selectors.requests import in_status
+from approvals_app.selectors.sources import served_pairs
 from console.access.actors import Actor
 from console.access.models import Department, Group
 from console.access.permissions import by_role
@@ -80,14 +81,13 @@ def cards_cited(actor: Actor, pinned: ApprovalVersion) -> Cards:
 def cards_served(actor: Actor, pinned: ApprovalVersion) -> Cards:
     """Those that it does not also cite."""
     cited = _cited(pinned)
-    served = [(UUID(card), number) for card, number in pinned.served]
-    return _cards(actor, [pair for pair in served if pair not in cited])
+    return _cards(actor, [pair for pair in served_pairs(pinned) if pair not in cited])
 
 
 def changes_shown(actor: Actor, pinned: ApprovalVersion) -> list[dict[str, Any]]:
     """Each change, with `seen` where it is about a card that the reader may see."""
     changes = pinned.changes or []
-    numbers = {UUID(card): number for card, number in pinned.served} | dict(_cited(pinned))
+    numbers = dict([*served_pairs(pinned), *_cited(pinned)]) if changes else {}
     named = [UUID(change["card"]) for change in changes if "card" in change]
     earlier = [(UUID(each["card"]), each["before"]) for each in changes if each["kind"] == "value"]
     rows = _versions(actor, [*((pk, numbers.get(pk, 1)) for pk in named), *earlier])
@@ -112,11 +112,6 @@ def group_names(actor: Actor, ids: Iterable[str]) -> dict[str, str]:
     """Whoever may read a policy may know what the groups in it are called."""
     rows = Group.objects.filter(tenant_id=actor.tenant_id, pk__in=list(ids))
     return {str(pk): name for pk, name in rows.values_list("pk", "name")}
-
-
-def named_by(q: str | None) -> Q:
-    """Requests with this in the action's name, or with it as their target's whole id."""
-    return Q(action__icontains=q) | Q(target_id=q) if q else Q()
 
 
 def decides_anywhere(actor: Actor) -> bool:

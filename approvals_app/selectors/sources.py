@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from datetime import datetime
 from typing import Any
 from uuid import UUID
 
@@ -10,6 +11,7 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 from approvals_app.models import Approval, ApprovalVersion, Citation
 from console import jsontext
 from console.access.actors import Actor
+from console.db import plain
 from console.errors import Refused
 from memory_app.models import Card, CardVersion
 from memory_app.models import Status as CardStatus
@@ -20,8 +22,8 @@ from sessions_app.models import Event, Session
 from sessions_app.selectors import events_for
 
 #: {kind, card?, before?, after?}. For `value`, before and after are the card's version numbers;
-#: for `target`, the target's versions. `cleanup` has no more. Any other kind is the status that
-#: the card now has: retired, expired, rejected, quarantined or erased.
+#: for `target`, the target's versions. `cleanup` has no more. Any other kind is what became of
+#: the card: retired, expired, rejected, quarantined (though it may be back since) or erased.
 Change = dict[str, Any]
 Pin = dict[str, Any]
 
@@ -34,9 +36,28 @@ class Pins:
     """The fields of the same names on `ApprovalVersion`."""
 
     cited: list[Pin]
-    served: list[list[Any]]
+    served: Any
     tainted: list[str]
     changes: list[Change]
+
+
+@dataclass(frozen=True)
+class Taint:
+    """A card's erasure, or its latest quarantine with the version that this made."""
+
+    card: str
+    kind: str
+    number: int | None = None
+    at: datetime | None = None
+
+    @property
+    def mark(self) -> str:
+        return f"{self.card}:{self.number}" if self.number else self.card
+
+    def was_known_to(self, version: ApprovalVersion) -> bool:
+        # Older rows mark a quarantine by the card's id alone.
+        earlier = self.at is not None and self.at <= version.created_at
+        return self.mark in version.tainted or (earlier and self.card in version.tainted)
 
 
 @dataclass(frozen=True)
@@ -69,9 +90,9 @@ def present_version(approval: Approval) -> ApprovalVersion:
 
 def changes_to(approval: Approval) -> list[Change]:
     """What has changed since its present version was pinned."""
-    versions = ApprovalVersion.objects.filter(approval=approval, number=approval.version)
-    cited, tainted = versions.values_list("cited", "tainted").get()
-    return _with_taint(_compared(cited)[1], _tainted(approval), tainted)
+    versions = ApprovalVersion.objects.only("cited", "tainted", "created_at")
+    pinned = versions.get(approval=approval, number=approval.version)
+    return _with_taint(_compared(pinned.cited)[1], _taints(approval, pinned.cited), pinned)
 
 
 def pins_for(approval: Approval) -> Pins:
@@ -82,38 +103,53 @@ def pins_for(approval: Approval) -> Pins:
     baseline = {UUID(pin["card"]): pin for pin in last.cited} if last else {}
     for card_id, number in _last_seen(approval.session, cited - baseline.keys()).items():
         baseline[card_id] = {"card": str(card_id), "version": number, "status": None}
-    pins, changes = _compared([baseline[card_id] for card_id in sorted(cited)])
-    served = [[str(card_id), number] for card_id, number in _served_pairs(approval)]
-    tainted = _tainted(approval) if served else {}
-    changes = _with_taint(changes, tainted, last.tainted if last else [])
-    return Pins(pins, served, sorted(tainted), changes)
+    seen = [baseline[card_id] for card_id in sorted(cited)]
+    pins, changes = _compared(seen)
+    receipts = Context.objects.filter(run__in=approval.run_ids).order_by("pk")
+    until = receipts.values_list("pk", flat=True).last()
+    served = plain({"runs": approval.run_ids, "until": until}) if until else []
+    taints = _taints(approval, seen) if served or seen else []
+    return Pins(pins, served, [taint.mark for taint in taints], _with_taint(changes, taints, last))
+
+
+def served_pairs(version: ApprovalVersion) -> list[tuple[UUID, int]]:
+    """The id and version of each card that its runs had been served by then."""
+    served = version.served
+    if isinstance(served, list):
+        return [(UUID(card_id), number) for card_id, number in served]
+    rows = _served(run__in=served["runs"], pk__lte=served["until"])
+    return sorted(rows.values_list("card_id", "version").distinct())
 
 
 def touched_by(card_ids: Iterable[UUID]) -> Q:
     """Requests that cited one of these cards, or whose run was served one."""
     cited = Citation.objects.filter(card_id__in=card_ids).values("approval")
-    sets = ServedCard.objects.filter(card__in=card_ids).values("served")
-    served = Approval.objects.filter(run__in=Context.objects.filter(served__in=sets).values("run"))
+    served = Approval.objects.filter(run__in=runs_served(card_ids))
     # One union, since an OR over the two would be a scan.
     return Q(pk__in=cited.union(served.values("pk"), all=True))
 
 
+def runs_served(card_ids: Iterable[UUID]) -> QuerySet[Context, Any]:
+    sets = ServedCard.objects.filter(card__in=card_ids).values("served")
+    return Context.objects.filter(served__in=sets).values("run")
+
+
 def cited_cards(actor: Actor, version: ApprovalVersion) -> list[Source]:
     """Those that the actor may see. Compare its length with `version.cited` to count the rest."""
-    return _visible(actor, [(pin["card"], pin["version"]) for pin in version.cited])
+    return _visible(actor, [(UUID(pin["card"]), pin["version"]) for pin in version.cited])
 
 
 def served_cards(actor: Actor, version: ApprovalVersion) -> list[Source]:
-    return _visible(actor, version.served)
+    return _visible(actor, served_pairs(version))
 
 
 def cited_events(actor: Actor, approval: Approval) -> QuerySet[Event]:
     return events_for(actor).filter(pk__in=_ids(approval.sources or (), "event")).order_by("pk")
 
 
-def _visible(actor: Actor, pairs: Sequence[Sequence[Any]]) -> list[Source]:
-    cards = cards_for(actor).in_bulk([UUID(card_id) for card_id, _ in pairs])
-    return [Source(cards[UUID(pk)], number) for pk, number in pairs if UUID(pk) in cards]
+def _visible(actor: Actor, pairs: Sequence[tuple[UUID, int]]) -> list[Source]:
+    cards = cards_for(actor).in_bulk([card_id for card_id, _ in pairs])
+    return [Source(cards[pk], number) for pk, number in pairs if pk in cards]
 
 
 def _as_id(text: object) -> UUID | None:
@@ -136,26 +172,40 @@ def _last_seen(session: Session, card_ids: set[UUID]) -> dict[UUID, int]:
     return dict(sorted([*served, *written.values_list("card_id", "number")]))
 
 
-def _served(approval: Approval) -> QuerySet[ServedCard]:
-    sets = Context.objects.filter(run__in=approval.run_ids).values("served")
-    return ServedCard.objects.filter(served__in=sets)
+def _served(**receipts: Any) -> QuerySet[ServedCard]:
+    return ServedCard.objects.filter(served__in=Context.objects.filter(**receipts).values("served"))
 
 
-def _served_pairs(approval: Approval) -> list[tuple[UUID, int]]:
-    return sorted(_served(approval).values_list("card_id", "version").distinct())
-
-
-def _tainted(approval: Approval) -> dict[str, str]:
-    """The status of each served card that is quarantined, erased or gone."""
+def _taints(approval: Approval, cited: list[Pin]) -> list[Taint]:
+    """Each quarantine since the agent saw the card, whatever followed it, and each erasure."""
     card = Card.objects.filter(pk=OuterRef("card_id"))
-    rows = _served(approval).filter(~Exists(card.exclude(status__in=TAINTED)))
-    found = rows.annotate(state=card.values("status")).values_list("card_id", "state")
-    return {str(card_id): status or CardStatus.ERASED.value for card_id, status in found}
+    held = CardVersion.objects.filter(standing=CardStatus.QUARANTINED)
+    since = held.filter(card=OuterRef("card_id"), number__gt=OuterRef("version"))
+    rows = _served(run__in=approval.run_ids).filter(
+        ~Exists(card.exclude(status__in=TAINTED)) | Exists(since)
+    )
+    seen = {UUID(pin["card"]): pin["version"] for pin in cited}
+    taints = {}
+    for card_id, status in rows.annotate(now=card.values("status")).values_list("card_id", "now"):
+        seen[card_id] = 0
+        if status in (*TAINTED, None):
+            taints[card_id] = Taint(str(card_id), status or CardStatus.ERASED.value)
+    # An edit of a quarantined card keeps its standing, and is not another quarantine.
+    begun = held.exclude(Exists(held.filter(card=OuterRef("card"), number=OuterRef("base"))))
+    found = begun.filter(card__in=seen).order_by("number")
+    for card_id, number, at in found.values_list("card_id", "number", "created_at"):
+        is_erased = card_id in taints and taints[card_id].kind == CardStatus.ERASED
+        if number > seen[card_id] and not is_erased:
+            taints[card_id] = Taint(str(card_id), CardStatus.QUARANTINED.value, number, at)
+    return [taints[card_id] for card_id in sorted(taints)]
 
 
-def _with_taint(changes: list[Change], tainted: dict[str, str], known: list[str]) -> list[Change]:
-    told = {*known, *(change["card"] for change in changes)}
-    return changes + [{"kind": tainted[pk], "card": pk} for pk in sorted(tainted.keys() - told)]
+def _with_taint(
+    changes: list[Change], taints: list[Taint], last: ApprovalVersion | None
+) -> list[Change]:
+    new = [taint for taint in taints if not (last and taint.was_known_to(last))]
+    found = [{"kind": taint.kind, "card": taint.card} for taint in new]
+    return changes + [change for change in found if change not in changes]
 
 
 def _compared(earlier: list[Pin]) -> tuple[list[Pin], list[Change]]:

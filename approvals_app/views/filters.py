@@ -12,7 +12,6 @@ from django.utils.translation import gettext_lazy as _
 
 from approvals_app.models import Approval, Basis, Ending, SpotCheck, Status
 from approvals_app.policy import Level
-from approvals_app.selectors.review import named_by
 from console.access.actors import Actor
 from console.access.selectors import agents_for, departments_for
 from console.ui.fields import DayField
@@ -57,11 +56,11 @@ class PlaceFilters(forms.Form):
     def chosen(self) -> dict[str, Any]:
         """The keywords of `filter_approvals`. A blank field or an unticked box means "any"."""
         data = self.cleaned_data if self.is_valid() else {}
-        return {name: value for name, value in data.items() if value and name != "q"}
+        return {name: value for name, value in data.items() if value}
 
     def narrow(self, rows: QuerySet[Approval]) -> QuerySet[Approval]:
-        """Adds the search box to `chosen`. A filter that makes no sense matches nothing."""
-        return rows.filter(named_by(self.cleaned_data["q"])) if self.is_valid() else rows.none()
+        """A filter that makes no sense matches nothing."""
+        return rows if self.is_valid() else rows.none()
 
 
 class QueueFilters(PlaceFilters):
@@ -85,7 +84,7 @@ class RequestFilters(PlaceFilters):
     basis = one_of(_("Allowed because"), _("Any"), Basis.choices)
     ending = one_of(_("Ended because"), _("Any"), Ending.choices)
     spot_check = one_of(_("Spot check"), _("Any"), SpotCheck.choices)
-    approver = text(_("Decided by (username)"))
+    approver = text(_("Decided by"))
     receipt_id = text(_("Receipt"))
     first_day = day_field(_("From"))
     last_day = day_field(_("To"))

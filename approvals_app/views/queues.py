@@ -74,10 +74,13 @@ def sample_queue(request: PageRequest) -> HttpResponse:
 @page("POST")
 def approval_take_next(request: PageRequest) -> HttpResponse:
     """Start being handed requests one at a time, so that no two people work on the same one."""
-    filters = QueueFilters(request.actor, request.GET).chosen
-    taken = take_next(actor=request.actor, **filters)
+    require_approver(request.actor)
+    form = QueueFilters(request.actor, request.GET)
+    filters = form.chosen
+    taken = take_next(actor=request.actor, **filters) if form.is_valid() else None
     if taken is None:
-        messages.info(request, _("Nothing is free to take."))
+        none_match = _("Nothing that matches is free to take.")
+        messages.info(request, none_match if form.has_changed() else _("Nothing is free to take."))
     mine = {"view": View.MINE.value, "handed": "1", "item": str(taken.pk)} if taken else {}
     return redirect(f"{reverse('approval_queue')}?{urlencode(filters | mine)}")
 
