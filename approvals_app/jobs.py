@@ -1,6 +1,7 @@
 from approvals_app.models import OPEN, Approval
 from approvals_app.selectors.requests import in_status
 from approvals_app.services import deadlines
+from approvals_app.services.notices import tell_if_stuck
 from approvals_app.services.reopening import is_out_of_date, recheck
 from console.access.actors import Actor
 from console.jobs.registry import periodic
@@ -13,7 +14,9 @@ def keep_deadlines() -> None:
 
 @periodic(60)
 def recheck_votes_and_sources() -> None:
-    """Ask again for votes that have become void, without waiting for a claim to find them so."""
-    for approval in Approval.objects.filter(in_status(*OPEN)).exclude(counted=[]):
+    """Find what is void or stuck, without waiting for a reader or a claim to find it so."""
+    for approval in Approval.objects.filter(in_status(*OPEN)).select_related("agent"):
         if is_out_of_date(approval):
             recheck(actor=Actor.system("approvals", approval.tenant_id), approval_id=approval.pk)
+        else:
+            tell_if_stuck(approval)

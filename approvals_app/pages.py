@@ -11,6 +11,7 @@ from django.utils.translation import gettext_lazy as _
 
 from approvals_app.dashboard import in_flight
 from approvals_app.models import WAITING, Approval, Basis
+from approvals_app.policy import Note
 from approvals_app.selectors.policies import control_of, controls_for
 from approvals_app.selectors.queue import QUEUE_ORDER, queue_for
 from approvals_app.selectors.requests import approvals_for, in_status, overdue, with_people
@@ -193,9 +194,19 @@ def _as_action(row: Approval) -> Action:
         id=row.pk,
         run_id=row.run_id,
         name=brief.title,
-        note=brief.note,
+        note=_note_on(brief),
         status=brief.status_code,
         at=row.created_at,
         url=brief.url,
         executed=row.claimed_at is not None,
     )
+
+
+def _note_on(brief: Brief) -> str:
+    row = brief.approval
+    if row.erased_at:
+        return str(_("Erased"))
+    if row.status in WAITING and Note.SOURCES_CHANGED in row.verdict.notes:
+        held = str(_("Held for a new decision, since what it rests on has changed"))
+        return f"{held} · {brief.note}" if brief.note else held
+    return brief.note

@@ -27,6 +27,7 @@ urlpatterns = [
     path("approvals/reasons/", reasons.reason_list, name="reason_list"),
     path("approvals/reasons/<uuid:reason_id>/remove/", reasons.reason_remove, name="reason_remove"),
     path("approvals/delegations/", delegations.delegation_list, name="delegation_list"),
+    path("approvals/delegations/<uuid:delegation_id>/", delegations.delegation, name="delegation"),
     path("approvals/delegations/new/", delegations.delegation_new, name="delegation_new"),
     path(
         "approvals/delegations/<uuid:delegation_id>/revoke/",

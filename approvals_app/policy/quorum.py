@@ -7,6 +7,8 @@ from uuid import UUID
 
 from approvals_app.policy.verdicts import Requirement, Stage
 
+NOBODY = UUID(int=0)
+
 
 @dataclass(frozen=True)
 class Voter:
@@ -49,6 +51,7 @@ class Progress:
 @dataclass(frozen=True)
 class Tally:
     progress: tuple[Progress, ...]
+    voters: tuple[Voter, ...] = ()
 
     @property
     def empty_seats(self) -> int:
@@ -66,11 +69,19 @@ class Tally:
 
     @property
     def awaited_groups(self) -> list[str]:
-        """The groups whose turn it is. Empty when any approver's vote would count."""
-        stages = [each.awaited for each in self.progress if each.awaited]
-        if any(not stage.groups for stage in stages):
-            return []
-        return sorted({group for stage in stages for group in stage.groups})
+        """The groups whose turn it is. Empty when any approver's vote would count.
+
+        A vote can count by freeing an earlier voter for the awaited stage, so each is tried.
+        """
+        requirements = [each.requirement for each in self.progress]
+
+        def counts(*groups: str) -> bool:
+            voters = [*self.voters, Voter(NOBODY, NOBODY, frozenset(groups))]
+            return tally(requirements, voters).empty_seats < self.empty_seats
+
+        stages = [stage for each in self.progress for stage, _seated in each.stages]
+        named = {group for stage in stages for group in stage.groups}
+        return [] if counts() else sorted(filter(counts, named))
 
 
 def tally(requirements: Iterable[Requirement], voters: Iterable[Voter]) -> Tally:
@@ -78,7 +89,7 @@ def tally(requirements: Iterable[Requirement], voters: Iterable[Voter]) -> Tally
     for voter in voters:
         if not any(voter.overlaps(counted) for counted in distinct):
             distinct.append(voter)
-    return Tally(tuple(_progress(requirement, distinct) for requirement in requirements))
+    return Tally(tuple(_progress(each, distinct) for each in requirements), tuple(distinct))
 
 
 def _progress(requirement: Requirement, voters: Sequence[Voter]) -> Progress:

@@ -8,9 +8,10 @@ from uuid import UUID
 
 from django.db.models import Q, QuerySet
 from django.utils import timezone
+from django.utils.translation import gettext as _
 
-from approvals_app.models import SPENT, Approval, Decision, Delegation, Vote
-from approvals_app.policy import Voter, tally
+from approvals_app.models import SPENT, Approval, Decision, Delegation, Policy, Status, Vote
+from approvals_app.policy import Requirement, Stage, Voter, tally
 from console.access.actors import Actor
 from console.access.models import Group, Membership, Person
 from console.access.permissions import by_role, require_anywhere
@@ -98,7 +99,7 @@ def counted_voters(approval: Approval) -> list[Voter]:
     if approval.verdict.fresh_factor:
         votes = votes.exclude(second_factor=None)
     pairs = [(vote.person_id, vote.principal_id) for vote in votes]
-    approvers = _holding(Right.DECIDE, approval, [principal for _, principal in pairs])
+    approvers = _holding(Right.DECIDE, approval, [principal for _person, principal in pairs])
     delegates = [person for person, principal in pairs if person != principal]
     present = approvers | _holding(Right.VIEW, approval, delegates)
     return _voters(
@@ -107,10 +108,14 @@ def counted_voters(approval: Approval) -> list[Voter]:
 
 
 def has_lost_votes(approval: Approval) -> bool:
-    """Whether someone who counted when it was last weighed has since lost a role or a group."""
+    """Whether a voter has lost a role or a group since it was weighed, or the turn has moved."""
     if not approval.counted:
         return False
-    groups = {(each.person_id, each.principal_id): each.groups for each in counted_voters(approval)}
+    voters = counted_voters(approval)
+    count = tally(approval.verdict.requirements, voters)
+    if not count.met and count.awaited_groups != approval.awaited_groups:
+        return True
+    groups = {(each.person_id, each.principal_id): each.groups for each in voters}
     return any(
         (pair := (voter.person_id, voter.principal_id)) not in groups or voter.groups - groups[pair]
         for voter in map(Voter.read, approval.counted)
@@ -192,6 +197,37 @@ def deciders_of(approval: Approval) -> list[Person]:
     return sorted((people[person_id] for person_id in wanted), key=lambda person: person.label)
 
 
+def is_stuck(approval: Approval) -> bool:
+    """Whether it would still wait if everyone who may vote on it approved."""
+    if approval.status != Status.PENDING:
+        return False
+    everyone = people_with(Right.DECIDE, approval).values_list("pk", flat=True)
+    voters = _voters(approval, [(person_id, person_id) for person_id in everyone])
+    return not tally(approval.verdict.requirements, voters).met
+
+
+def quorum_warning(policy: Policy) -> str:
+    """Why the department's present approvers could not meet this policy, or nothing."""
+    stages = tuple(map(Stage.read, policy.current.stages or ()))
+    everyone = list(people_with(Right.DECIDE, policy).values_list("pk", flat=True))
+    voters = [Voter(pk, pk, groups) for pk, groups in groups_of(everyone).items()]
+    (progress,) = tally([Requirement(stages)], voters).progress
+    if (stage := progress.awaited) is None:
+        return ""
+    names = (
+        Group.objects.filter(pk__in=stage.groups).order_by("name").values_list("name", flat=True)
+    )
+    return _(
+        "Nobody can complete what this policy catches. It asks for %(quorum)d from %(who)s, and "
+        "only %(able)d can give that approval, since each person counts once and needs the "
+        "approver role. Add approvers, or ask for fewer."
+    ) % {
+        "quorum": stage.quorum,
+        "who": _(" or ").join(names) or _("the department's approvers"),
+        "able": next(len(seated) for each, seated in progress.stages if each is stage),
+    }
+
+
 def _holding(right: Right, approval: Approval, person_ids: list[UUID]) -> set[UUID]:
     if not person_ids:
         return set()
@@ -203,7 +239,7 @@ def _voters(approval: Approval, pairs: list[tuple[UUID, UUID]]) -> list[Voter]:
     barred = barred_from(approval)
     pairs = [pair for pair in pairs if barred.isdisjoint(pair)]
     named = _named_groups(approval)
-    groups = groups_of([principal for _, principal in pairs]) if named else {}
+    groups = groups_of([principal for _person, principal in pairs]) if named else {}
     return [Voter(*pair, groups.get(pair[1], frozenset()) & named) for pair in pairs]
 
 

@@ -7,6 +7,7 @@ from django.utils import timezone
 
 from approvals_app.models import Delegation
 from approvals_app.selectors.deciders import delegations_for
+from approvals_app.services.notices import tell_of_delegation
 from console.access.actors import Actor
 from console.access.models import Person
 from console.access.permissions import require
@@ -50,7 +51,9 @@ def delegate(
         starts_at=starts_at,
         ends_at=ends_at,
     )
-    return create("approval.delegation.granted", actor=actor, row=row, reason=reason)
+    create("approval.delegation.granted", actor=actor, row=row, reason=reason)
+    tell_of_delegation("delegated", actor, row)
+    return row
 
 
 @transaction.atomic
@@ -61,6 +64,8 @@ def revoke_delegation(*, actor: Actor, delegation_id: UUID, reason: str = "") ->
     party = actor.id in (row.delegator_id, row.delegate_id)
     require(actor, Right.VIEW if party else Right.ADMINISTER, row)
     values = {"revoked_at": row.revoked_at or timezone.now()}
+    if row.status in ("active", "scheduled"):
+        tell_of_delegation("delegation_revoked", actor, row)
     return update("approval.delegation.revoked", actor=actor, row=row, values=values, reason=reason)
 
 

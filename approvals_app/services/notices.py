@@ -1,11 +1,14 @@
 """Tells people and webhooks. A notice carries our own words, ids and statuses, never content."""
 
 from collections.abc import Iterable
+from datetime import UTC
 
+from django.db import transaction
 from django.utils.translation import gettext_lazy as _
 
-from approvals_app.models import Approval, Status
-from approvals_app.selectors.deciders import deciders_of
+from approvals_app.models import Approval, Delegation, Status
+from approvals_app.selectors.deciders import deciders_of, is_stuck
+from console.access.actors import Actor
 from console.access.models import Person
 from console.access.roles import Right
 from console.access.selectors import people_with
@@ -19,6 +22,11 @@ EVENTS = {
     "assigned": (_("A request was assigned"), _("A request by %s was assigned to you."), False),
     "reminded": (_("A request is due soon"), _("A request by %s is due soon."), False),
     "escalated": (_("A request is overdue"), _("A request by %s is overdue."), False),
+    "stuck": (
+        _("A request lacks the approvers that it needs"),
+        _("A request by %s needs more approvers than there are."),
+        False,
+    ),
     "needs_info": (_("An approver asked the agent"), _("%s was asked for information."), True),
     "approved": (_("A request was approved"), _("A request by %s was approved."), True),
     "rejected": (_("A request was rejected"), _("A request by %s was rejected."), True),
@@ -32,11 +40,24 @@ EVENTS = {
     "sampled": (_("An action is to be checked"), _("An action by %s is to be checked."), False),
     "concern": (_("A check raised a concern"), _("An action by %s should not have run."), False),
 }
+#: By the event, its description and its text about a delegation.
+DELEGATION_EVENTS = {
+    "delegated": (
+        _("An approver named a stand-in"),
+        _("%(to)s may decide requests for %(lender)s, from %(starts)s until %(ends)s UTC."),
+    ),
+    "delegation_revoked": (
+        _("A delegation was revoked"),
+        _("%(to)s no longer decides requests for %(lender)s."),
+    ),
+}
 
 
 def register_events() -> None:
     for name, (description, _text, closes) in EVENTS.items():
         register_event(f"approval.{name}", description, closes=closes)
+    for name, (description, _text) in DELEGATION_EVENTS.items():
+        register_event(f"approval.{name}", description)
 
 
 def announce(approval: Approval, was: str | None) -> None:
@@ -44,6 +65,7 @@ def announce(approval: Approval, was: str | None) -> None:
     status = approval.stored_status
     if status == Status.PENDING:
         tell("waiting" if was else "requested", approval, wanted_for(approval))
+        tell_if_stuck(approval)
     elif status == Status.OUTCOME_UNKNOWN:
         tell(status, approval, [approval.agent.owner, *people_with(Right.DECIDE, approval)])
     elif was == Status.OUTCOME_UNKNOWN:
@@ -59,7 +81,25 @@ def wanted_for(approval: Approval) -> list[Person]:
     return assigned or deciders or list(people_with(Right.ADMINISTER, approval))
 
 
-def tell(event: str, approval: Approval, people: Iterable[Person] = ()) -> None:
+def tell_if_stuck(approval: Approval) -> None:
+    """Once for each version, since only an admin can add the people whom it needs."""
+    if is_stuck(approval):
+        with transaction.atomic():
+            admins = people_with(Right.ADMINISTER, approval)
+            tell("stuck", approval, admins, once=str(approval.version))
+
+
+def tell_of_delegation(event: str, actor: Actor, row: Delegation) -> None:
+    """Both parties, apart from whichever of them did it."""
+    names = {"to": row.delegate.label, "lender": row.delegator.label}
+    moments = {"starts": row.starts_at, "ends": row.ends_at}
+    times = {name: f"{at.astimezone(UTC):%Y-%m-%d %H:%M}" for name, at in moments.items()}
+    people = [person for person in (row.delegate, row.delegator) if person.pk != actor.id]
+    text = DELEGATION_EVENTS[event][1] % (names | times)
+    notify(f"approval.{event}", target=row, text=text, people=people, once=event)
+
+
+def tell(event: str, approval: Approval, people: Iterable[Person] = (), once: str = "") -> None:
     data = {
         "approval_id": approval.pk,
         "run_id": approval.run_id,
@@ -75,7 +115,7 @@ def tell(event: str, approval: Approval, people: Iterable[Person] = ()) -> None:
         "id": approval.pk.hex[-8:],
     }
     text = f"{(EVENTS[event][1] % approval.agent.name).removesuffix('.')} {which}."
-    notify(f"approval.{event}", target=approval, text=text, people=people, data=data)
+    notify(f"approval.{event}", target=approval, text=text, people=people, data=data, once=once)
 
 
 def untell(event: str, approval: Approval) -> None:

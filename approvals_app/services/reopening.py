@@ -4,14 +4,16 @@ from collections.abc import Collection, Iterable, Sequence
 from uuid import UUID
 
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 
-from approvals_app.models import OPEN, Approval, Basis, Cause, Status
+from approvals_app.models import OPEN, Approval, Basis, Cause, Policy, Status
 from approvals_app.selectors.deciders import has_lost_votes
+from approvals_app.selectors.policies import entry_of, verdict_now
 from approvals_app.selectors.requests import approvals_for, in_status, with_people
-from approvals_app.selectors.sources import Change, changes_to, pins_for, touched_by
+from approvals_app.selectors.sources import Change, changes_to, pins_for, runs_served, touched_by
+from approvals_app.services.notices import tell, tell_if_stuck, wanted_for
 from approvals_app.services.steps import console_for, lock_approval, save
-from approvals_app.services.weighing import keep_version, next_version, weigh
+from approvals_app.services.weighing import keep_version, next_version, tighten, weigh
 from console.access.actors import Actor
 from console.access.permissions import require
 from console.access.roles import Right
@@ -19,7 +21,7 @@ from console.db import one
 
 
 def current_approval(*, actor: Actor, approval_id: UUID) -> Approval:
-    """The request to show. If its sources or voters have changed, it is weighed again first."""
+    """The request to show. It is weighed again first, if sources, voters or policy changed."""
     rows = with_people(approvals_for(actor))
     approval = one(rows, pk=approval_id)
     if is_out_of_date(approval):
@@ -31,17 +33,52 @@ def current_approval(*, actor: Actor, approval_id: UUID) -> Approval:
 def is_out_of_date(approval: Approval) -> bool:
     if approval.status not in OPEN or not approval.enforced:
         return False
-    return bool(changes_to(approval)) or has_lost_votes(approval)
+    return bool(changes_to(approval)) or has_lost_votes(approval) or _has_newer_policy(approval)
 
 
 @transaction.atomic
-def recheck(*, actor: Actor, approval_id: UUID) -> None:
+def recheck(*, actor: Actor, approval_id: UUID, policy_changed: bool = False) -> None:
     actor, approval = lock_approval(actor, approval_id)
-    if is_out_of_date(approval) and not reopen_if_changed(actor, approval):
-        before = approval.audit_state()
-        weigh(approval)
-        why = "Someone who approved it has lost the role, group or delegation that they used."
-        save("approval.request.recounted", actor, approval, before, reason=why)
+    if approval.status not in OPEN or not approval.enforced or reopen_if_changed(actor, approval):
+        return
+    before, turn = approval.audit_state(), (approval.stored_status, approval.awaited_groups)
+    if policy_changed or _has_newer_policy(approval):
+        tighten(approval)
+    if before != approval.audit_state():
+        why = "Policy or the catalogue has changed since it was requested."
+    elif has_lost_votes(approval):
+        why = "The roles, groups or delegations of those who approved it have changed."
+    else:
+        return
+    weigh(approval)
+    save("approval.request.recounted", actor, approval, before, reason=why)
+    if turn[0] == approval.stored_status == Status.PENDING and turn[1] != approval.awaited_groups:
+        tell("waiting", approval, wanted_for(approval))
+    tell_if_stuck(approval)
+
+
+def apply_policy_to_open(actor: Actor, department_id: UUID) -> None:
+    """After a change of policy or catalogue commits, so that it holds no lock while this runs."""
+    rows = Approval.objects.filter(in_status(*OPEN), department=department_id)
+
+    def recheck_each() -> None:
+        for approval_id in list(rows.values_list("pk", flat=True)):
+            recheck(actor=console_for(actor), approval_id=approval_id, policy_changed=True)
+
+    transaction.on_commit(recheck_each, robust=True)
+
+
+def void_after_quarantine(actor: Actor, card_ids: Collection[UUID]) -> None:
+    """Also the requests that the curator cannot see, and those that a later run has repeated."""
+    repeated = ~Q(later_runs=[]) & Q(session__runs__in=runs_served(card_ids))
+    rows = Approval.objects.filter(in_status(*OPEN), tenant=actor.tenant_id)
+    found = {
+        pair
+        for which in (touched_by(card_ids), repeated)
+        for pair in rows.filter(which).values_list("run", "pk")
+    }
+    for _run_id, approval_id in sorted(found):
+        recheck(actor=console_for(actor), approval_id=approval_id)
 
 
 def reopenable(actor: Actor, card_ids: Iterable[UUID]) -> QuerySet[Approval]:
@@ -92,3 +129,16 @@ def _reopen(actor: Actor, approval: Approval, given: Sequence[Change], reason: s
     parts = keep_version(actor, approval, Cause.SOURCES_CHANGED, pins)
     parts["details"]["changed"] = sorted({change["kind"] for change in pins.changes})
     save("approval.request.reopened", actor, approval, before, reason=reason, **parts)
+
+
+def _has_newer_policy(approval: Approval) -> bool:
+    """A rule may depend on the time, so only one saved since the request is tried before a vote."""
+    newer = Policy.objects.filter(
+        department=approval.department_id, active=True, current__created_at__gt=approval.created_at
+    )
+    untried = {str(pk) for pk in newer.values_list("current", flat=True)}
+    untried -= {match.policy_version_id for match in approval.verdict.matches}
+    if not untried:
+        return False
+    verdict = verdict_now(approval, entry_of(approval.department_id, approval.action))
+    return any(match.policy_version_id in untried for match in verdict.matches)

@@ -1,5 +1,6 @@
 """How approvals treat one agent."""
 
+from functools import partial
 from uuid import UUID
 
 from django import forms
@@ -53,8 +54,10 @@ def agent_approvals(request: PageRequest, agent_id: UUID) -> HttpResponse:
     actor = request.actor
     agent = one(agents_for(actor), pk=agent_id)
     require(actor, Right.ADMINISTER, agent)
-    form = ControlForm(posted(request), initial=control_of(agent).audit_state())
-    if submit(request, form, lambda data: change_control(actor=actor, agent_id=agent_id, **data)):
+    control = control_of(agent)
+    form = ControlForm(posted(request), initial=control.audit_state())
+    change = partial(change_control, actor=actor, agent_id=agent_id)
+    if submit(request, form, lambda data: change(**data), editing=control):
         messages.success(request, _("Saved."))
         return redirect("agent", agent_id)
     back = reverse("agent", args=[agent_id])

@@ -22,6 +22,7 @@ from console.access.permissions import can
 from console.access.roles import Right
 from console.access.selectors import people_with
 from console.access.web import PageRequest, page
+from console.db import one
 from console.ui.fields import LocalDateTimeField, ReasonField
 from console.ui.forms import ReasonForm, posted, render_form, submit
 from console.ui.pages import page_of
@@ -60,12 +61,19 @@ def delegation_list(request: PageRequest) -> HttpResponse:
     return render(request, "approvals_app/delegations.html", context)
 
 
+@page("GET")
+def delegation(request: PageRequest, delegation_id: UUID) -> HttpResponse:
+    """Where a notification about one leads."""
+    one(delegations_for(request.actor), pk=delegation_id)
+    return redirect("delegation_list")
+
+
 @page("GET", "POST")
 def delegation_new(request: PageRequest) -> HttpResponse:
     actor = request.actor
     form = DelegationForm(posted(request), actor=actor, departments=desks_of(actor))
-    if submit(request, form, lambda data: delegate(actor=actor, **data)):
-        messages.success(request, _("Delegated."))
+    if done := submit(request, form, lambda data: delegate(actor=actor, **data)):
+        messages.success(request, _("Delegated to %s.") % done.value.delegate.label)
         return redirect("delegation_list")
     back = reverse("delegation_list")
     return render_form(

@@ -7,15 +7,15 @@ from typing import Any
 
 from django import forms
 from django.utils.translation import gettext as _
-from django.utils.translation import ngettext
 
 from approvals_app.models import OPEN, WAITING, Approval, Decision, Outcome, SpotCheck, Status
-from approvals_app.selectors.deciders import deciders_of, is_approver, standing_of
+from approvals_app.selectors.deciders import deciders_of, is_approver, is_stuck, standing_of
 from approvals_app.selectors.policies import entry_of
 from approvals_app.selectors.queue import has_revealed, saved_reasons_for
 from approvals_app.selectors.showing import described
 from approvals_app.services import claims, decisions, desk
 from approvals_app.views import forms as desk_forms
+from approvals_app.views import outcomes
 from approvals_app.views.editing import EditForm
 from approvals_app.views.screen import screen
 from console.access.actors import Actor
@@ -34,7 +34,8 @@ class Move:
     form: Callable[..., forms.Form]
     #: Takes the actor, the request's id and the form's data.
     service: Callable[..., Any]
-    message: str
+    #: Or a function of the request as it was and as the service returned it.
+    message: str | Callable[[Approval, Approval], str]
     #: The person is then done with the request, so a queue goes on to the next.
     settles: bool = True
 
@@ -75,6 +76,7 @@ class Desk:
             "edits_revealed": self.revealed or self.edits_revealed,
             "forms": blank | {name: self.refused[name] for name in self.refused if name in blank},
             "why_not": why_not,
+            "stuck": is_stuck(approval),
             "prompt": prompt.prompt_if_due(self.request, approval.verdict.fresh_factor),
             "saved_reasons": saved_reasons_for(actor).filter(department=approval.department_id),
         }
@@ -92,8 +94,9 @@ class Desk:
             return self.edit or move.service(actor=actor, approval_id=self.approval.pk, **data)
 
         if (done := submit(self.request, form, act)) and not self.edit:
-            short = self.choice in ("approve", "edit") and _still_needed(done.value)
-            self.message, self.settled = short or move.message, move.settles
+            said = move.message
+            self.message = said if isinstance(said, str) else said(self.approval, done.value)
+            self.settled = move.settles
         elif prompt.was_refused(self.request):
             self.refused[self.choice] = form
         elif isinstance(problem := self.request.META.get(REFUSAL), Forbidden):
@@ -122,16 +125,16 @@ def _moves(approval: Approval, *, exact: bool = False) -> dict[str, Move]:
     fine = partial(claims.record_spot_check, finding=SpotCheck.FINE.value)
     concern = partial(claims.record_spot_check, finding=SpotCheck.CONCERN.value)
     return {
-        "approve": Move(desk_forms.ApproveForm, approve, _("Approved.")),
-        "edit": Move(edit_form, approve, _("Approved with your changes.")),
+        "approve": Move(desk_forms.ApproveForm, approve, outcomes.of_approval),
+        "edit": Move(edit_form, approve, outcomes.of_approval),
         "reject": Move(desk_forms.RejectForm, reject, _("Rejected.")),
-        "ask": Move(desk_forms.AskForm, ask, _("Your question is with the agent.")),
+        "ask": Move(desk_forms.AskForm, ask, outcomes.of_question),
         "happened": Move(desk_forms.SettleForm, happened, _("Recorded as succeeded.")),
         "failed": Move(desk_forms.SettleForm, failed, _("Recorded as failed.")),
         "fine": Move(desk_forms.FineForm, fine, _("Recorded as fine.")),
         "concern": Move(desk_forms.ConcernForm, concern, _("Your concern is recorded.")),
         "skip": Move(forms.Form, desk.skip, _("Moved to the end of your queue.")),
-        "assign": Move(assign_form, desk.assign, _("Reassigned.")),
+        "assign": Move(assign_form, desk.assign, outcomes.of_assignment),
         "take": Move(forms.Form, desk.take, _("It is yours."), settles=False),
         "withdraw": Move(
             desk_forms.WithdrawForm, decisions.withdraw_vote, _("Vote withdrawn."), settles=False
@@ -174,17 +177,3 @@ def _has_voted(actor: Actor, approval: Approval) -> bool:
 
 def _username(approval: Approval) -> str:
     return approval.assignee.username if approval.assignee else ""
-
-
-def _still_needed(result: Approval) -> str:
-    """A vote that is not yet enough must not read as "Approved"."""
-    if result.status == Status.APPROVED:
-        return ""
-    return (
-        ngettext(
-            "Recorded. It needs %d more approval.",
-            "Recorded. It needs %d more approvals.",
-            result.votes_needed,
-        )
-        % result.votes_needed
-    )

@@ -30,8 +30,9 @@ def reason_list(request: PageRequest) -> HttpResponse:
     actor = request.actor
     desks = desks_of(actor)
     form = SavedReasonForm(posted(request), departments=desks)
-    if submit(request, form, lambda data: save_reason(actor=actor, **data)):
-        messages.success(request, _("Reason saved."))
+    if done := submit(request, form, lambda data: save_reason(actor=actor, **data)):
+        _reason, is_new = done.value
+        messages.success(request, _("Reason saved.") if is_new else _("It was already saved."))
         return redirect("reason_list")
     reasons = saved_reasons_for(actor).filter(department__in=desks)
     context = {

@@ -59,6 +59,7 @@ ROUTES = [
     ),
     Route("POST /approvals/reasons/{saved_reason}/remove/", allowed=DESKS),
     Route("GET /approvals/delegations/", allowed=PEOPLE, lists="delegation"),
+    Route("GET /approvals/delegations/{delegation}/", allowed=VIEWERS),
     Route("GET /approvals/delegations/new/", allowed=DESKS | ELSEWHERE),
     Route(
         "POST /approvals/delegations/new/",

@@ -10,7 +10,7 @@ const detail = document.getElementById("queue-detail");
 const newButton = queue.querySelector("[data-queue-new]");
 const narrow = matchMedia("(max-width: 56rem)");
 
-const committed = new WeakSet(); // These rows stay dim, even while they await other votes.
+let commits = 0; // A list that was asked for before the latest commit is out of date.
 let loads = 0; // Only the latest load may fill the detail.
 let committing = false;
 
@@ -163,10 +163,8 @@ function textBox() {
 
 async function advance(item) {
   const done = rowOf(item);
-  if (done) {
-    committed.add(done);
-    dim(done, true);
-  }
+  commits += 1;
+  if (done) dim(done, true);
   const after = rows().slice(rows().indexOf(done) + 1);
   const next = after.find(isOpen) ?? rows().find(isOpen);
   if (next) return show(next);
@@ -197,7 +195,7 @@ function compareWith(fresh) {
   if (fresh.hasAttribute("data-has-more")) {
     known = known.slice(0, known.findLastIndex((row) => waiting.has(row.dataset.row)) + 1);
   }
-  for (const row of known) dim(row, committed.has(row) || !waiting.has(row.dataset.row));
+  for (const row of known) dim(row, !waiting.has(row.dataset.row));
   const count = [...waiting].filter((id) => !rowOf(id)).length;
   const label = newButton.dataset.queueNew.replace("{count}", count);
   if (newButton.textContent !== label) newButton.textContent = label;
@@ -207,7 +205,9 @@ function compareWith(fresh) {
 async function poll(lastStatus = 200) {
   await new Promise((resolve) => setTimeout(resolve, queue.dataset.pollSeconds * 1000));
   if (document.hidden) return poll(lastStatus);
+  const before = commits;
   const reply = await ask(addressOf(null), list);
+  if (before !== commits) return poll(lastStatus);
   const fresh = parse(reply.text).getElementById(list.id);
   if (fresh) compareWith(fresh);
   else if (reply.status !== lastStatus) toast(explain(reply.status, reply.text), "danger");
