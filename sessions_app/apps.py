@@ -9,7 +9,6 @@ class SessionsConfig(AppConfig):
         from console.access.kinds import Kind, register_kind
         from console.access.roles import Right
         from console.notifications.events import register_event
-        from console.proof.watched import watch
         from sessions_app import hooks, privacy, selectors
         from sessions_app.models import Event, Run, Session, Skill
         from sessions_app.views import panels
@@ -21,8 +20,5 @@ class SessionsConfig(AppConfig):
         register_kind(Kind(Event, selectors.events_for, page="event", inherits_from="run"))
         register_kind(Kind(Skill, selectors.skills_for, page="skill"))
         register_event("run.limit_reached", _("A limit ended a run"))
-        watch(Session)
-        watch(Run)
-        watch(Skill)
         panels.register()
         hooks.event_actions.append(privacy.offer_redaction)

@@ -7,22 +7,16 @@ class ApprovalEvidenceConfig(AppConfig):
     label = "approval_evidence"
 
     def ready(self) -> None:
-        from approvals_app.evidence import exhibits
-        from approvals_app.models import Approval, Comment, Delegation, Policy, Vote
+        from approvals_app.evidence import coverage, exhibits  # noqa: F401 - it registers
+        from approvals_app.models import Approval, Delegation
         from console.audit.pages import audits
         from console.proof.packs.sources import register_related, register_source
         from console.proof.pages import offer_packs_on
         from console.proof.past_access import DELEGATIONS
-        from console.proof.watched import watch
         from console.ui.registry import NavItem, Section, register_nav
         from memory_app.models import Card
         from sessions_app.models import Run
 
-        watch(Approval, includes="versions")
-        for part in (Vote, Comment):
-            watch(part, tenant="approval__tenant_id", related=("approval",), parent="approval_id")
-        watch(Policy, related=("current",))
-        watch(Delegation)
         DELEGATIONS.append(Delegation)
 
         register_source(exhibits.REQUESTS)

@@ -16,6 +16,7 @@ from django.utils import timezone
 from console import jsontext
 from console.access.actors import Actor
 from console.access.kinds import kind_name
+from console.audit.committing import committed_state, noted_counts
 from console.audit.models import Envelope, Nature, Payload
 from console.bulk import insert_all, new_row
 from console.db import Record, new_id, plain
@@ -160,9 +161,12 @@ def _halves(event: Event, actor: Actor) -> tuple[Envelope, Payload]:
     }
     # Naming the fields keeps a commitment checkable after a release has audited more of them.
     if state is not None:
+        state = committed_state(target, state)
         said["fields"] = list(state)
+        if counts := noted_counts(target):
+            said["counts"] = counts
     if event.includes:
-        said["includes"] = {str(row.pk): _committed(row.audit_state()) for row in event.includes}
+        said["includes"] = {str(row.pk): _committed(committed_state(row)) for row in event.includes}
     payload = new_row(
         Payload, envelope_id=envelope.id, salt=secrets.token_hex(16), body=jsontext.dumps(said)
     )

@@ -100,7 +100,8 @@ def unaccounted_fields(model: type[Model]) -> list[str]:
     eraser = next((eraser for eraser in erasers() if eraser.model is model), None)
     if model in _without_content or (eraser and eraser.delete):
         return []
-    accounted = {*eraser.blank, *eraser.keep} if eraser else set()
+    # Erasure makes a row's tag afresh, from what it leaves.
+    accounted = {*eraser.blank, *eraser.keep, "tag"} if eraser else set()
     return [
         column.name
         for column in model._meta.fields

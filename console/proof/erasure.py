@@ -11,16 +11,17 @@ from contextlib import contextmanager
 from uuid import UUID
 
 from django.db import transaction
-from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models import Exists, Model, OuterRef, Q, QuerySet
 
 from console.access.actors import Actor
 from console.access.kinds import kind_name
 from console.audit.models import Envelope, Nature, Payload
 from console.audit.services import Event, commitment, is_authentic, record, record_all
+from console.audit.tagging import retag
 from console.privacy.reach import Reach
 from console.privacy.registry import erasers
 from console.proof.models import ErasedPayload, Log
-from console.proof.watched import Watched, watched
+from console.proof.watched import Watched, tagged_models, watched
 
 #: The payloads went together with their objects' content.
 ERASED = "audit.payloads.erased"
@@ -40,15 +41,20 @@ def erase_payloads(payloads: QuerySet[Payload]) -> int:
 def restating(reach: Reach) -> Iterator[None]:
     """Erasure changes rows and takes the salts of their commitments, so they need new ones."""
     eraser_of = {eraser.model: eraser for eraser in erasers()}
-    reached = [
-        (each, list(eraser_of[each.model].queryset(reach).values_list("pk", flat=True)))
-        for each in watched()
-        if each.model in eraser_of
-    ]
+
+    def batches(model: type[Model]) -> list[list[UUID]]:
+        if model not in eraser_of:
+            return []
+        ids = list(eraser_of[model].queryset(reach).values_list("pk", flat=True))
+        return [ids[start : start + PER_ACCOUNT] for start in range(0, len(ids), PER_ACCOUNT)]
+
+    reached = [(each, ids) for each in watched() for ids in batches(each.model)]
+    tagged = [(model, ids) for model in tagged_models() for ids in batches(model)]
     yield
     for each, ids in reached:
-        for start in range(0, len(ids), PER_ACCOUNT):
-            _restate(each, ids[start : start + PER_ACCOUNT])
+        _restate(each, ids)
+    for model, ids in tagged:
+        retag(model._base_manager.filter(pk__in=ids))
 
 
 def expire_payloads(*, actor: Actor, events: QuerySet[Envelope]) -> int:

@@ -12,11 +12,13 @@ from console.access.permissions import require
 from console.access.roles import Right
 from console.audit.models import Envelope, Pending
 from console.audit.services import is_authentic, record
+from console.audit.tagging import retag
 from console.db import advisory_lock
 from console.errors import Problem
 from console.notifications.services import notify
 from console.proof import keys, merkle, notes, tree
 from console.proof.models import Checkpoint, Leaf, Log, SigningKey
+from console.proof.watched import tagged_models
 from console.statistics import refresh_statistics
 
 BATCH = 2000
@@ -103,7 +105,12 @@ def adopt_log(*, actor: Actor, reason: str) -> SigningKey:
     require(actor, Right.ADMINISTER, actor.tenant)
     tenant_id = actor.tenant_id
     advisory_lock("log", tenant_id)
-    for key in SigningKey.objects.filter(tenant_id=tenant_id):
+    held = list(SigningKey.objects.filter(tenant_id=tenant_id))
+    # Only a new secret key is a reason to vouch afresh for runs' logs.
+    if all(key.tag != key.expected_tag for key in held):
+        for model in tagged_models():
+            retag(model._base_manager.filter(**{model.tenant_lookup: tenant_id}))
+    for key in held:
         SigningKey.objects.filter(pk=key.pk).update(tag=key.expected_tag)
     frontier = tree.frontier_of(tenant_id)
     signer = keys.replace_key(tenant_id, keys.new_origin(tenant_id), size=frontier.size)

@@ -1,12 +1,29 @@
-"""The models whose live rows verification compares with the trail."""
+"""How verification treats each model. A test fails for one that is declared in none of these ways.
 
-from collections.abc import Callable
+watch(Model)                      its rows are compared with their own change events
+cover(Model, under=Parent, by=f)  `f` checks its rows, given a batch of a watched model's
+excuse(Model, why="…")            it is not checked, for a reason
+"""
+
+from collections import defaultdict
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
+from uuid import UUID
 
-from django.db.models import F, QuerySet
+from django.apps import apps
+from django.db.models import F, Model, QuerySet
 
+from console.audit.committing import ALSO, NOTED
+from console.audit.tagging import Tagged
 from console.db import Record
+
+if TYPE_CHECKING:
+    from console.proof.verification.live import History
+    from console.proof.verification.report import Report
+
+#: Takes the report, some watched rows, and the history of each that has one.
+Check = Callable[["Report", Sequence[Any], Mapping[UUID, "History"]], None]
 
 
 @dataclass(frozen=True)
@@ -14,7 +31,7 @@ class Watched:
     model: type[Record]
     #: The lookup that leads to the tenant.
     tenant: str = "tenant_id"
-    #: The relations that `audit_state()` reads.
+    #: The relations that its committed state reads.
     related: tuple[str, ...] = ()
     #: The reverse relation to rows that its events commit to through `includes`.
     includes: str = ""
@@ -31,17 +48,56 @@ class Watched:
     def parts_of(self, row: Record) -> list[Record]:
         return list(getattr(row, self.includes).all()) if self.includes else []
 
+    @property
+    def checks(self) -> list[Check]:
+        return _checks[self.model]
+
 
 _watched: dict[type[Record], Watched] = {}
+_checks: dict[type[Record], list[Check]] = defaultdict(list)
+_covered: set[type[Model]] = set()
+#: Reasons, by the label of a model or of a whole app.
+_excused: dict[str, str] = {}
 
 
-def watch(model: type[Record], **parts: Any) -> None:
-    """Call it in `ready()`. Every write to an audited field then needs its event.
+def watch(
+    model: type[Record], *, also: Sequence[str] = (), noted: Sequence[str] = (), **parts: Any
+) -> None:
+    """Call it in `ready()`. Every write to a field that is audited, or in `also`, needs its event.
 
-    A release may add names to `audit_state()`, but must not change what a name holds.
+    A release may add names to either, but must not change what a name holds. To delete a row,
+    first record a change with `details={"removable": True}`.
     """
     _watched[model] = Watched(model, **parts)
+    ALSO[model], NOTED[model] = tuple(also), tuple(noted)
+
+
+def every_column(model: type[Record], *, but: Sequence[str] = (), via: str = "") -> list[str]:
+    """For `also`, so that a new column is covered without a word. `via` is a relation to it."""
+    spared = {"id", "tenant_id", *but, *(() if via else model.audited)}
+    names = (field.attname for field in model._meta.concrete_fields)
+    return [f"{via}.{name}" if via else name for name in names if name not in spared]
+
+
+def cover(*models: type[Model], under: type[Record], by: Check) -> None:
+    _covered.update(models)
+    _checks[under].append(by)
+
+
+def excuse(*models: type[Model] | str, why: str) -> None:
+    """Each is a model, its label, or the label of an app that is not ours."""
+    _excused.update({it if isinstance(it, str) else it._meta.label: why for it in models})
 
 
 def watched() -> list[Watched]:
     return list(_watched.values())
+
+
+def tagged_models() -> list[type[Tagged]]:
+    return [model for model in apps.get_models() if issubclass(model, Tagged)]
+
+
+def is_declared(model: type[Model]) -> bool:
+    parts = (it.model._meta.get_field(it.includes).related_model for it in watched() if it.includes)
+    excused = model._meta.label in _excused or model._meta.app_label in _excused
+    return excused or model in {*_watched, *_covered, *parts}

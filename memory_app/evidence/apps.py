@@ -8,13 +8,11 @@ class CardEvidenceConfig(AppConfig):
     def ready(self) -> None:
         from console.proof.packs.sources import register_related, register_source
         from console.proof.pages import for_auditors, offer_packs_on
-        from console.proof.watched import watch
         from console.ui.registry import Panel, register_panel
+        from memory_app.evidence import coverage  # noqa: F401 - it registers as it loads
         from memory_app.evidence.exhibits import CARDS, cards_of_runs
-        from memory_app.models import Card, Status
         from sessions_app.models import Run
 
-        watch(Card, includes="versions", removable=lambda card: card.status == Status.ERASED)
         register_source(CARDS)
         register_related(Run, cards_of_runs)
         offer_packs_on("card")

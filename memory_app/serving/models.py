@@ -48,6 +48,8 @@ class Context(Governed):
     #: The rest of what it takes to show it again: see `receipts.Outline`.
     outline = JSONText()
 
+    audited = ("created_at", "served_id", "card_count", "state_version", "tokens", "outline")
+
     class Meta:
         indexes = [
             models.Index(fields=["run", "id"], name="context_by_run"),

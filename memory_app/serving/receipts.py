@@ -83,9 +83,8 @@ def leave_receipt(
     insert_all([receipt])
     # The set's id is a digest of its members, so the trail commits to exactly what was served.
     details = {"served": receipt.served_id, "cards": len(cards), "tokens": tokens}
-    record(
-        ACTIONS[kind], actor=actor, target=receipt, parent=run, nature=Nature.READ, details=details
-    )
+    parts = {"parent": run, "details": details, "includes": [receipt]}
+    record(ACTIONS[kind], actor=actor, target=receipt, nature=Nature.READ, **parts)
     return receipt
 
 
@@ -96,9 +95,13 @@ def cards_on(receipt: Context) -> list[tuple[UUID, int]]:
     return [members[place] for place in receipt.outline["order"]]
 
 
+def set_id_of(references: str) -> UUID:
+    return UUID(bytes=hashlib.sha256(references.encode()).digest()[:16])
+
+
 def _set_of(members: Sequence[Memory]) -> UUID:
     listed = ",".join([card.reference for card in members])
-    set_id = UUID(bytes=hashlib.sha256(listed.encode()).digest()[:16])
+    set_id = set_id_of(listed)
     # Two runs may meet a new set at once. The second waits, then adds nothing.
     if connection.vendor == "postgresql":
         submit(_ADD_SET, [set_id, listed])

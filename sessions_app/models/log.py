@@ -3,12 +3,13 @@ from uuid import UUID
 from django.db import models
 from django.db.models import Q
 
-from console.db import JSONText, Record
+from console.audit.tagging import Tagged
+from console.db import JSONText
 from sessions_app.models.runs import Run
 from sessions_app.models.sessions import Session
 
 
-class Event(Record):
+class Event(Tagged):
     """One entry of a run's log. Nothing but erasure changes it."""
 
     run = models.ForeignKey(Run, models.PROTECT, related_name="events", db_index=False)
@@ -26,6 +27,12 @@ class Event(Record):
     occurred_at = models.DateTimeField()
     #: The version of the run's state that this entry made.
     state_version = models.PositiveIntegerField(null=True)
+
+    tagged = (
+        *("run_id", "seq", "type", "data", "usage"),
+        *("external_id", "occurred_at", "state_version"),
+    )
+    tenant_lookup = "run__tenant_id"
 
     class Meta:
         constraints = [
@@ -59,7 +66,7 @@ class Event(Record):
         return f"Event {self.seq}"
 
 
-class StateCheckpoint(Record):
+class StateCheckpoint(Tagged):
     """A run's whole state at one version, so that no version is far from a stored one."""
 
     run = models.ForeignKey(Run, models.PROTECT, related_name="state_checkpoints", db_index=False)
@@ -69,6 +76,9 @@ class StateCheckpoint(Record):
     state = JSONText(null=True)
     #: For each field's pointer, the version that last set it, unless that is the first.
     origins = JSONText(null=True)
+
+    tagged = ("run_id", "version", "name", "state", "origins")
+    tenant_lookup = "run__tenant_id"
 
     class Meta:
         verbose_name = "checkpoint"

@@ -90,6 +90,8 @@ class Run(Governed):
 
     #: `steps`, `retries` and `tokens`, fixed when the run starts. None is no limit.
     limits = JSONText(default=dict)
+    #: False for a run begun by release 0.1.0, whose log may lack tags.
+    log_is_tagged = models.BooleanField(default=True, db_default=False)
     event_count = models.PositiveIntegerField(default=0)
     steps = models.PositiveIntegerField(default=0)
     tool_calls = models.PositiveIntegerField(default=0)

@@ -86,8 +86,9 @@ def move(
     values = {"status_by": by, "status_reason": reason or None, **failure}
     if by == Authority.PERSON or (status in ENDED and not run.intervened and was_stopped(run)):
         mark_intervened(run)
-    _write(actor, run, status, at, values)
+    # Logged first, so that the audit event counts this entry too.
     log_event(run, eventtypes.STATUS_CHANGED, {**entry, **failure}, occurred_at=at)
+    _write(actor, run, status, at, values)
     if not run.is_open:
         for hook in hooks.on_end:
             hook(actor, run)

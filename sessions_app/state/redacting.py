@@ -7,6 +7,7 @@ from typing import Any
 from console.access.actors import Actor
 from console.api.erasers import forget_replies
 from console.audit.services import record
+from console.audit.tagging import retag
 from console.errors import Conflict
 from console.privacy.held import Held
 from console.privacy.reach import Reach
@@ -47,6 +48,7 @@ def _redact_run(actor: Actor, run: Run, event: Event, since: int) -> None:
     for row in rows:
         row.state = _without(row.state, event.data["patch"])
         row.save(update_fields=["state"])
+    retag(run.state_checkpoints.filter(version__gte=since))
     record("run.state.redacted", actor=actor, target=run, details={"event": event.pk})
 
 

@@ -2,7 +2,7 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, field
 from itertools import groupby, islice
 from operator import itemgetter
@@ -13,6 +13,7 @@ from django.db.models import Exists, F, OuterRef, Q, QuerySet
 
 from console import jsontext
 from console.access.kinds import kind_name
+from console.audit.committing import committed_state
 from console.audit.models import Envelope, Nature
 from console.audit.services import commitment
 from console.db import Record
@@ -39,18 +40,38 @@ class History:
 
     #: The last event's payload, salt and state commitment; None if the payload is gone.
     last: tuple[dict[str, Any], str, str] | None = None
+    #: The first event's payload, which is empty if it is gone.
+    first: dict[str, Any] | None = None
+    #: Where its envelope puts the object, which is known even then.
+    department_id: UUID | None = None
     parts: dict[str, Any] = field(default_factory=dict)
     #: No payload is gone that may have committed to a part.
     whole: bool = True
 
-    def add(self, action: str, body: str, salt: str, payload: str | None) -> None:
+    def began_with(self, name: str) -> bool:
+        """Whether the object was made by a release that commits to this field."""
+        return name in (self.first or {}).get("fields", ())
+
+    def noted(self, counter: str) -> int:
+        """How far the last event saw a counter get."""
+        try:
+            return int(self.last[0]["counts"][counter]) if self.last else 0
+        except (KeyError, TypeError, ValueError):
+            return 0
+
+    def add(
+        self, department_id: UUID | None, action: str, body: str, salt: str, payload: str | None
+    ) -> None:
+        self.department_id = department_id
         try:
             said = json.loads(payload or "")
             self.last = said, salt, json.loads(body)["state"]
             included = dict(said.get("includes", {}))
         except (AttributeError, KeyError, TypeError, ValueError):
             self.last, self.parts, self.whole = None, {}, False
+            self.first = self.first or {}
             return
+        self.first = said if self.first is None else self.first
         if action == RESTATED:
             self.parts, self.whole = {}, True
         self.parts.update(included)
@@ -66,8 +87,29 @@ def compare_rows(report: Report, each: Watched, which: Q) -> None:
     for found in chunks(_rows(report, each).filter(which).only("pk"), ROWS_AT_ONCE):
         ids = [row.pk for row in found]
         histories = _histories(report, each, ids)
-        for row in _load(report, each, ids):
+        rows = _load(report, each.rows(), ids)
+        for row in rows:
             _check_row(report, each, row, histories.get(row.pk))
+        for check in each.checks:
+            try:
+                check(report, rows, histories)
+            except (AttributeError, KeyError, TypeError, ValueError):
+                cause = "or one after it has a part that can no longer be read"
+                report.add(Fault.ALTERED, _noun(each.model), ids[0], cause)
+
+
+def load_all(report: Report, rows: QuerySet[Any]) -> Iterator[Any]:
+    """Those of the rows that can be read. Each of the others is a finding."""
+    found = rows.values_list("pk", flat=True).iterator()
+    while ids := list(islice(found, ROWS_AT_ONCE)):
+        yield from _load(report, rows.model._base_manager.all(), ids)
+
+
+def fits_commitment(row: Record, event: tuple[dict[str, Any], str, str]) -> bool | None:
+    """`event` is a change's payload, salt and state commitment."""
+    said, salt, state = event
+    expected = {"fields": said.get("fields"), "digest": state}
+    return matches(row, expected, lambda now: commitment(salt, "state", jsontext.canonical(now)))
 
 
 def _rows(report: Report, each: Watched) -> QuerySet[Any]:
@@ -78,14 +120,14 @@ def _changes(each: Watched) -> QuerySet[Envelope]:
     return Envelope.objects.filter(object_type=kind_name(each.model), nature=Nature.CHANGE)
 
 
-def _load(report: Report, each: Watched, ids: list[UUID]) -> list[Any]:
+def _load(report: Report, rows: QuerySet[Any], ids: list[UUID]) -> list[Any]:
     """A column that SQL has filled with nonsense must be a finding, not a crash."""
     try:
-        return list(each.rows().filter(pk__in=ids))
+        return list(rows.filter(pk__in=ids))
     except (TypeError, ValueError):
         if len(ids) > 1:
-            return [row for pk in ids for row in _load(report, each, [pk])]
-        report.add(Fault.ALTERED, _noun(each.model), ids[0], "can no longer be read")
+            return [row for pk in ids for row in _load(report, rows, [pk])]
+        report.add(Fault.ALTERED, _noun(rows.model), ids[0], "can no longer be read")
         return []
 
 
@@ -93,24 +135,21 @@ def _check_row(report: Report, each: Watched, row: Any, history: History | None)
     def fault(kind: Fault, model: type[Record], pk: object, cause: str) -> None:
         report.add(kind, _noun(model), pk, cause, row.department_id)
 
-    def compare(found: Record, expected: Any, digest: Callable[[Any], str]) -> None:
-        matches = _matches(found, expected, digest)
-        report.counts["unchecked" if matches is None else "records"] += 1
-        if matches is False:
+    def count(found: Record, same: bool | None) -> None:
+        report.counts["unchecked" if same is None else "records"] += 1
+        if same is False:
             fault(Fault.ALTERED, type(found), found.pk, EDITED)
 
     if history is None:
         fault(Fault.INSERTED, each.model, row.pk, UNRECORDED)
         return
-    if history.last is None:
-        report.counts["unchecked"] += 1
+    if history.department_id != row.department_id:
+        count(row, False)
     else:
-        said, salt, state = history.last
-        expected = {"fields": said.get("fields"), "digest": state}
-        compare(row, expected, lambda now: commitment(salt, "state", jsontext.canonical(now)))
+        count(row, fits_commitment(row, history.last) if history.last else None)
     for part in each.parts_of(row):
         if (expected := history.parts.pop(str(part.pk), None)) is not None:
-            compare(part, expected, jsontext.digest)
+            count(part, matches(part, expected, jsontext.digest))
         elif history.whole:
             fault(Fault.INSERTED, type(part), part.pk, UNRECORDED)
         else:
@@ -119,10 +158,10 @@ def _check_row(report: Report, each: Watched, row: Any, history: History | None)
         fault(Fault.MISSING, getattr(row, each.includes).model, pk, DELETED)
 
 
-def _matches(row: Record, expected: Any, digest: Callable[[Any], str]) -> bool | None:
+def matches(row: Record, expected: Any, digest: Callable[[Any], str]) -> bool | None:
     """Only the fields that were committed to count. None if one of them is no longer audited."""
     try:
-        state = row.audit_state()
+        state = committed_state(row)
         if not set(expected["fields"]) <= state.keys():
             return None
         return bool(
@@ -145,8 +184,9 @@ def _check_deleted(report: Report, each: Watched, orphans: QuerySet[Envelope]) -
 def _histories(report: Report, each: Watched, ids: Collection[UUID]) -> dict[UUID, History]:
     histories: dict[UUID, History] = defaultdict(History)
     events = _changes(each).filter(object_id__in=list(ids)).order_by(*AS_WRITTEN)
-    columns = ("tenant_id", "object_id", "action", "body", "payload__salt", "payload__body")
-    for tenant_id, object_id, *event in events.values_list(*columns).iterator(500):
+    said = ("department_id", "action", "body", "payload__salt", "payload__body")
+    rows = events.values_list("tenant_id", "object_id", *said)
+    for tenant_id, object_id, *event in rows.iterator(500):
         # Not in the query, where the index of a tenant that seems small would be read whole.
         if tenant_id == report.tenant_id:
             histories[object_id].add(*event)

@@ -32,6 +32,12 @@ def check_rights(report: Report) -> None:
         report.add(Fault.INSERTED, "person", person_id, "is in a group with no membership of it")
 
 
+def rights_tables() -> list[type[Model]]:
+    """The tables that `check_rights` reads."""
+    guarded = [Tenant, Department, *(kind.model for kind in KINDS.values() if kind.shareable)]
+    return [Person.groups.through, *(it.model for of in guarded for it in guardian_tables(of))]
+
+
 def _granted(tenant_id: UUID) -> Iterator[Given]:
     grants = Grant.objects.filter(tenant=tenant_id, revoked_at=None)
     for person, group, place, role in grants.values_list("person", "group", "department", "role"):

@@ -8,6 +8,7 @@ from console.access.models import Department, Grant
 from console.access.roles import Right
 from console.access.services.grants import grant_role
 from console.access.services.tenants import rename_department
+from console.audit.committing import committed_state
 from console.audit.models import Envelope, Nature
 from console.audit.services import commitment, record
 
@@ -47,7 +48,9 @@ def test_envelope_commits_to_payload_and_state_without_holding_them(world):
     body, salt = json.loads(event.body), event.payload.salt
     assert "Zebra" not in event.body
     assert body["payload"] == commitment(salt, "payload", event.payload.body)
-    assert body["state"] == commitment(salt, "state", jsontext.canonical(department.audit_state()))
+    assert body["state"] == commitment(
+        salt, "state", jsontext.canonical(committed_state(department))
+    )
 
 
 def test_change_to_the_same_value_leaves_no_event(world):
