@@ -2,10 +2,15 @@
 
 import logging
 import sqlite3
+import sys
+import threading
 import time
+from collections.abc import Iterator
 
 import psycopg
 from django import db
+
+from console import disk
 
 logger = logging.getLogger(__name__)
 
@@ -21,24 +26,37 @@ SQLITE_CODES = (
     sqlite3.SQLITE_IOERR,
 )
 
+#: Set when a write of this process finds the disk full, and cleared when a trial write succeeds.
+disk_was_full = threading.Event()
 _logged_at = float("-inf")
 
 
 def is_outage(error: BaseException | None) -> bool:
-    """Cleaning up after a lost connection fails in other ways, so an error's origins count too."""
-    while error is not None:
-        if _says_outage(error.__cause__ if isinstance(error, db.Error) else error):
-            return True
-        error = error.__context__
-    return False
+    return any(_says_outage(it) or disk.says_full(it) for it in _origins(error))
+
+
+def is_full_disk(error: BaseException | None) -> bool:
+    return any(map(disk.says_full, _origins(error)))
 
 
 def note(what: str) -> None:
-    """Says in the log, though not each time, that an outage has held something up."""
+    """Says in the log, though not each time, that the outage being handled held something up."""
     global _logged_at
+    if full := is_full_disk(sys.exception()):
+        disk_was_full.set()
     if time.monotonic() - _logged_at >= QUIET_SECONDS:
         _logged_at = time.monotonic()
-        logger.error("%s could not use the database: it is unreachable, busy or full.", what)
+        if full:
+            logger.error("%s could not be saved: the disk is full. Free some space.", what)
+        else:
+            logger.error("%s could not use the database: it is unreachable or busy.", what)
+
+
+def _origins(error: BaseException | None) -> Iterator[BaseException | None]:
+    """Cleaning up after a lost connection fails in other ways, so an error's origins count too."""
+    while error is not None:
+        yield error.__cause__ if isinstance(error, db.Error) else error
+        error = error.__context__
 
 
 def _says_outage(error: BaseException | None) -> bool:

@@ -36,13 +36,15 @@ def _left_unread(request: HttpRequest) -> HttpRequest:
 
 
 def _unavailable(request: HttpRequest) -> HttpResponse:
+    full = outages.is_full_disk(sys.exception())
     if request.path.startswith("/api/"):
-        detail = "The database is not answering. Repeat the request with the same Idempotency-Key."
+        cause = "The console's disk is full." if full else "The database is not answering."
+        detail = f"{cause} Repeat the request with the same Idempotency-Key."
         members = {"retry_after": outages.RETRY_SECONDS}
         reply = status_reply(503, "database_unavailable", detail, members)
     else:
         # Without the request, since finding out who is signed in takes the database.
-        reply = HttpResponse(render_to_string("503.html"), status=503)
+        reply = HttpResponse(render_to_string("503_disk.html" if full else "503.html"), status=503)
     reply["Retry-After"] = str(outages.RETRY_SECONDS)
     reply["Cache-Control"] = "no-store"
     outages.note("A request")

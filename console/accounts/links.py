@@ -5,16 +5,14 @@ script moves it into a form; without scripts, the reader pastes the link.
 """
 
 import secrets
-import smtplib
 from typing import Any
 
 from django.conf import settings
-from django.core.mail import EmailMessage
 from django.template.loader import render_to_string
 from django.urls import reverse
 
 from console.access.authentication import digest_of
-from console.jobs.runner import JobError
+from console.notifications import mail
 
 
 def new_link(page: str) -> tuple[str, str]:
@@ -32,8 +30,4 @@ def send_mail(template: str, to: str, context: dict[str, Any]) -> None:
     """For a job. The template's first line is the subject, and holds only our own words."""
     text = render_to_string(f"accounts/mail/{template}.txt", context).strip()
     subject, _, body = text.partition("\n")
-    headers = {"Auto-Submitted": "auto-generated"}
-    try:
-        EmailMessage(f"[Memwarden] {subject}", body.strip(), to=[to], headers=headers).send()
-    except (smtplib.SMTPException, OSError) as error:
-        raise JobError(f"The mail server did not take it ({type(error).__name__}).") from None
+    mail.send_mail(subject, body.strip(), to)

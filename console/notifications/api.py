@@ -1,7 +1,9 @@
 from typing import Any
 from uuid import UUID
 
+from django.conf import settings
 from django.db.models import QuerySet
+from django.urls import reverse
 
 from console.access.permissions import require_anywhere
 from console.access.roles import Right
@@ -19,6 +21,7 @@ from console.notifications.models import (
     Preference,
 )
 from console.notifications.services import destinations, inbox
+from console.paging import Page
 
 router = Router("Notifications")
 
@@ -31,7 +34,7 @@ class NotificationOut(fields.Out):
     id = fields.Id()
     event = fields.Text(source="notice.event")
     text = fields.Text(source="notice.text")
-    url = fields.Text(source="notice.url")
+    url = fields.Text(help_text="Its object's page or, if you may not see that, your inbox.")
     created_at = fields.Time()
     read_at = fields.Time(allow_null=True)
 
@@ -96,9 +99,14 @@ class DeliveryOut(fields.Out):
 
 
 @router.list("notifications/", query=NotificationFilter, reply=NotificationOut, callers=PEOPLE)
-def list_notifications(call: Call) -> QuerySet[Notification]:
+def list_notifications(call: Call) -> Page[Notification]:
     """List your notifications."""
-    return selectors.notifications_for(call.actor, **call.query)
+    page = call.page(selectors.notifications_for(call.actor, **call.query))
+    hidden = selectors.out_of_sight(call.actor, [row.notice for row in page.rows])
+    inbox_url = settings.PUBLIC_URL + reverse("notifications")
+    for row in page.rows:
+        row.url = inbox_url if row.notice_id in hidden else row.notice.url
+    return page
 
 
 @router.post("notifications/read/", body=MarkReadIn, reply=MarkReadOut, callers=PEOPLE)

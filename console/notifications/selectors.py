@@ -8,12 +8,22 @@ from console.access.kinds import KINDS
 from console.access.permissions import by_role
 from console.access.roles import Right
 from console.notifications.events import SUMMARIES
-from console.notifications.models import Delivery, Destination, Notification, Preference
+from console.notifications.models import Delivery, Destination, Notice, Notification, Preference
 
 
 def notifications_for(actor: Actor, *, unread: bool = False) -> QuerySet[Notification]:
     rows = Notification.objects.filter(person=actor.as_person()).select_related("notice")
     return rows.filter(read_at=None) if unread else rows
+
+
+def out_of_sight(actor: Actor, notices: Collection[Notice]) -> set[UUID]:
+    """The notices whose link would answer 404. An agent's owner, for one, need hold no role."""
+    seen: set[UUID] = set()
+    paged = [notice for notice in notices if notice.path != "/"]
+    for kind in {notice.object_type for notice in paged}:
+        ids = {notice.object_id for notice in paged if notice.object_type == kind}
+        seen.update(KINDS[kind].visible(actor).filter(pk__in=ids).values_list("pk", flat=True))
+    return {notice.pk for notice in paged if notice.object_id not in seen}
 
 
 def summaries_of(actor: Actor, rows: Collection[Notification]) -> dict[UUID, str]:

@@ -2,24 +2,24 @@
 
 import base64
 import hmac
-import smtplib
 import time
 from collections.abc import Sequence
 from html import escape
 
 import httpx
 from django.conf import settings
-from django.core.mail import EmailMessage
 from django.template.loader import render_to_string
 from django.utils.translation import ngettext
 
 from console import jsontext
-from console.access.models import Person
+from console.access.actors import Actor
 from console.db import plain
 from console.errors import Problem
 from console.jobs.runner import JobError
 from console.notifications.allowlist import allowed_origin
+from console.notifications.mail import send_mail
 from console.notifications.models import Delivery, Destination, Format, Notice
+from console.notifications.selectors import out_of_sight
 from console.sealed import unseal
 
 TIMEOUT_SECONDS = 5
@@ -33,7 +33,7 @@ def send(delivery: Delivery) -> str:
         raise JobError("What this was about has been erased.", retry=False)
     if delivery.destination:
         return _post(delivery, delivery.destination, notices[0])
-    return _mail(delivery.person, notices)
+    return _mail(delivery, notices)
 
 
 def _post(delivery: Delivery, destination: Destination, notice: Notice) -> str:
@@ -90,21 +90,19 @@ def _signed(message_id: str, body: str, secret: str) -> dict[str, str]:
     }
 
 
-def _mail(person: Person | None, notices: Sequence[Notice]) -> str:
+def _mail(delivery: Delivery, notices: Sequence[Notice]) -> str:
+    person = delivery.person
     if person is None or not (person.is_active and person.email):
         raise JobError("The person has left, or has no email address.", retry=False)
     count = len(notices)
     digest = ngettext("%d thing needs you", "%d things need you", count) % count
-    subject = " ".join(notices[0].text.split())[:150] if count == 1 else digest
+    subject = notices[0].text[:150] if count == 1 else digest
     context = {
         "notices": notices[:DIGEST_LINES],
+        "hidden": out_of_sight(Actor.of(person), notices[:DIGEST_LINES]),
         "more": max(count - DIGEST_LINES, 0),
         "console": settings.PUBLIC_URL,
     }
     body = render_to_string("notifications/email.txt", context)
-    headers = {"Auto-Submitted": "auto-generated"}
-    try:
-        EmailMessage(f"[Memwarden] {subject}", body, to=[person.email], headers=headers).send()
-    except (smtplib.SMTPException, OSError) as error:
-        raise JobError(f"The mail server did not take it ({type(error).__name__}).") from None
+    send_mail(subject, body, person.email, message_id=delivery.pk)
     return "Taken by the mail server."

@@ -34,6 +34,7 @@ def notifications(request: PageRequest) -> HttpResponse:
         "title": _("Notifications"),
         "page": shown,
         "rows": [(row, summaries.get(row.notice.object_id)) for row in shown.rows],
+        "hidden": selectors.out_of_sight(actor, [row.notice for row in shown.rows]),
         "form": form,
         "email_is_set_up": email_is_set_up(),
     }
@@ -92,6 +93,7 @@ def destination(request: PageRequest, destination_id: UUID) -> HttpResponse:
         request,
         form,
         lambda data: destinations.change_destination(actor=actor, destination_id=row.pk, **data),
+        editing=row,
     ):
         messages.success(request, _("Saved."))
         return redirect("destination", row.pk)

@@ -8,11 +8,13 @@ from django.core.management import CommandError
 from django.db import DatabaseError, connection
 from django.db.migrations.executor import MigrationExecutor
 
+from console import disk
 from console.environment import env
 from console.server import schema, secret_key
 from console.server.diagnosis import DATABASE, MIGRATIONS, Check, Finding
 
 LOOPBACK = ("127.0.0.1", "localhost", "::1")
+LOW_ON_SPACE = 100 * disk.MEBIBYTE
 
 
 def _database() -> Iterator[Finding]:
@@ -42,6 +44,16 @@ def _migrations() -> Iterator[Finding]:
         schema.refuse_newer(executor)
     except CommandError as error:
         yield Finding(str(error), "Upgrade this node.", grave=connection.vendor == "sqlite")
+
+
+def _disk() -> Iterator[Finding]:
+    if (free := disk.free_bytes()) is not None and free < LOW_ON_SPACE:
+        state = "is full" if disk.is_full() else f"has only {free // disk.MEBIBYTE} MiB free"
+        yield Finding(
+            f"The disk that holds {settings.DATA_DIR} {state}.",
+            "Free some space. Delete nothing from that directory.",
+            grave=disk.is_full(),
+        )
 
 
 def _secret_key() -> Iterator[Finding]:
@@ -89,6 +101,7 @@ def _exposures() -> Iterator[tuple[str, str]]:
 CHECKS = [
     Check(DATABASE, _database, needs_database=False),
     Check(MIGRATIONS, _migrations),
+    Check("disk", _disk, needs_database=False),
     Check("secret-key", _secret_key),
     Check("deploy", _deploy, needs_database=False),
 ]

@@ -1,6 +1,7 @@
 """The first middleware: the real client, the request's id, its log line and its metrics."""
 
 import logging
+import os
 import time
 from collections.abc import Callable
 from urllib.parse import urlsplit
@@ -9,7 +10,7 @@ from django.conf import settings
 from django.http import HttpRequest, HttpResponseBase
 
 from console.db import new_id
-from console.server import exposition, tracing
+from console.server import exposition, launch, tracing
 from console.server.bodies import discard_unread
 from console.server.proxy import Proxies, is_address
 
@@ -25,6 +26,7 @@ METHODS = frozenset({"DELETE", "GET", "HEAD", "OPTIONS", "PATCH", "POST", "PUT"}
 def edge_middleware(get_response: Handler) -> Handler:
     public_scheme = urlsplit(settings.PUBLIC_URL).scheme
     proxies = Proxies(settings.TRUSTED_PROXIES, public_scheme=public_scheme)
+    instance = os.environ.get(launch.INSTANCE)
     meter = exposition.meter() if settings.METRICS_TOKEN else None
 
     def middleware(request: HttpRequest) -> HttpResponseBase:
@@ -45,6 +47,8 @@ def edge_middleware(get_response: Handler) -> Handler:
             if response.status_code >= 300 and proxies.include(peer):
                 discard_unread(request)
             response["X-Request-ID"] = str(request_id)
+            if instance and request.path == "/livez":
+                response[launch.INSTANCE_HEADER] = instance
             seconds = time.perf_counter() - started
             method = request.method if request.method in METHODS else "other"
             if meter:

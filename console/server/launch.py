@@ -20,6 +20,8 @@ NOT_FOR_THE_DEMO = (
     "MEMWARDEN_SECRET_KEY",
 )
 DEMO_FOLDER = "demo"
+#: A random name for one start of `serve`, by which it knows its own web process from another.
+INSTANCE, INSTANCE_HEADER = "MEMWARDEN_INSTANCE", "X-Instance"
 
 
 def add_address_arguments(parser: argparse.ArgumentParser) -> None:

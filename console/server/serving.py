@@ -2,6 +2,8 @@
 
 import contextlib
 import http.client
+import os
+import secrets
 import socket
 from typing import Any
 
@@ -32,6 +34,9 @@ class ServingCommand(ConsoleCommand):
 
     def run(self, **options: Any) -> None:
         greeting = self.greeting()
+        # Migrating, or filling the demo, has left time for something else to take the port.
+        free_address(options["host"], options["port"])
+        os.environ[launch.INSTANCE] = secrets.token_hex(8)
         if not env.str("MEMWARDEN_SECRET_KEY", ""):
             # Workers and commands share this directory's key, and may lack the address for links.
             (settings.DATA_DIR / SERVED_URL).write_text(settings.PUBLIC_URL)
@@ -46,6 +51,7 @@ class ServingCommand(ConsoleCommand):
             while not (supervisor.stopping or _answers(self.address, options["port"])):
                 supervisor.watch(0.05)
                 if not (web.process and web.process.is_alive()):
+                    free_address(options["host"], options["port"])
                     raise CommandError("The web process ended while starting; see its log above.")
             if not supervisor.stopping:
                 self.show(greeting, as_json=options["json"])
@@ -62,12 +68,13 @@ def free_address(host: str, port: int) -> str:
             probe.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
             probe.bind(address)
     except (OSError, UnicodeError) as error:
-        cause = getattr(error, "strerror", None) or error
-        raise CommandError(
-            f"Cannot listen on {launch.url_host(host)}:{port}: {cause}. "
-            "Choose another --host or --port."
-        ) from error
+        raise _cannot_listen(host, port, getattr(error, "strerror", None) or error) from error
     return str(address[0])
+
+
+def _cannot_listen(host: str, port: int, cause: object) -> CommandError:
+    where = f"{launch.url_host(host)}:{port}"
+    return CommandError(f"Cannot listen on {where}: {cause}. Choose another --host or --port.")
 
 
 def _answers(address: str, port: int) -> bool:
@@ -75,7 +82,9 @@ def _answers(address: str, port: int) -> bool:
     with contextlib.closing(http.client.HTTPConnection(host, port, timeout=2)) as client:
         try:
             client.request("GET", "/livez", headers={"Host": "localhost"})
-            client.getresponse().read()
+            instance = client.getresponse().getheader(launch.INSTANCE_HEADER)
         except (OSError, http.client.HTTPException):
             return False
+    if instance != os.environ[launch.INSTANCE]:
+        raise _cannot_listen(address, port, "another program answers there")
     return True

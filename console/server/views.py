@@ -22,7 +22,7 @@ def healthz(request: HttpRequest) -> JsonResponse:
 @login_not_required
 @page("GET", "HEAD")
 def readyz(request: HttpRequest) -> JsonResponse:
-    """200 while that database also has this version's tables and this node's secret key."""
+    """200 while that database also has this version's tables, this node's secret key, and room."""
     return _reply(health.readiness())
 
 

@@ -10,7 +10,7 @@ from console.access.permissions import by_role, can
 from console.access.roles import Right
 from console.errors import Conflict
 from console.prepared import prepared
-from console.stops.models import Stop
+from console.stops.models import Halts, Stop
 
 
 def stops_for(actor: Actor) -> QuerySet[Stop]:
@@ -30,6 +30,15 @@ def stop_on(target: Any) -> Stop | None:
 @prepared
 def standing_stops(*target_ids: UUID) -> QuerySet[Stop]:
     return Stop.objects.filter(target_id__in=target_ids, resumed_at=None)
+
+
+def overlapping(stop: Stop) -> tuple[Stop | None, int]:
+    """Other standing stops: one that halts all that this one does, and how many halt a part."""
+    others = Stop.objects.filter(department=stop.department_id, resumed_at=None).exclude(pk=stop.pk)
+    over = Q(target_id__in=[stop.target_id, stop.agent_id, stop.department_id])
+    within = {Halts.DEPARTMENT.value: others, Halts.AGENT.value: others.filter(agent=stop.agent_id)}
+    parts = within.get(stop.target_type, others.none()).exclude(over)
+    return others.filter(over).order_by("pk").first(), parts.count()
 
 
 def stopped_agents(agents: Sequence[Agent]) -> list[Agent]:

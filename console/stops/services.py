@@ -3,6 +3,7 @@ from uuid import UUID
 from django.db import transaction
 from django.utils import timezone
 from django.utils.translation import gettext as _
+from django.utils.translation import ngettext
 
 from console.access.actors import Actor
 from console.access.kinds import visible_object
@@ -14,7 +15,7 @@ from console.db import one
 from console.errors import Forbidden
 from console.notifications.services import notify
 from console.stops.models import Stop
-from console.stops.selectors import agent_of, may_resume, may_stop, stops_for
+from console.stops.selectors import agent_of, may_resume, may_stop, overlapping, stops_for
 
 
 @transaction.atomic
@@ -58,16 +59,25 @@ def resume(*, actor: Actor, stop_id: UUID, reason: str = "") -> Stop:
             parent=stop.target_id,
             reason=reason,
         )
-        _announce(actor, stop, "stop.lifted", _("%(who)s resumed: %(what)s."))
+        _announce(actor, stop, "stop.lifted", _("%(who)s resumed: %(what)s."), still_stopped(stop))
     return stop
 
 
-def _announce(actor: Actor, stop: Stop, event: str, sentence: str) -> None:
+def still_stopped(stop: Stop) -> str:
+    """A sentence on what other stops keep from running, if they do."""
+    wider, parts = overlapping(stop)
+    if wider:
+        return _("It is still halted by another stop: %s.") % wider.label
+    said = ngettext("%d narrower stop still stands.", "%d narrower stops still stand.", parts)
+    return said % parts if parts else ""
+
+
+def _announce(actor: Actor, stop: Stop, event: str, sentence: str, also: str = "") -> None:
     people = [*people_with(Right.ADMINISTER, stop), *([stop.agent.owner] if stop.agent else [])]
     notify(
         event,
         target=stop,
-        text=sentence % {"who": actor.name, "what": stop.label},
+        text=" ".join([sentence % {"who": actor.name, "what": stop.label}, also]).strip(),
         people=[person for person in people if person.pk != actor.id],
         data={"target_type": stop.target_type, "target_id": stop.target_id},
     )

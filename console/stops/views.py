@@ -13,7 +13,7 @@ from console.access.web import PageRequest, page
 from console.db import one
 from console.stops import services
 from console.stops.models import Halts
-from console.stops.selectors import may_resume, stops_for
+from console.stops.selectors import may_resume, overlapping, stops_for
 from console.ui.forms import ReasonForm, posted, render_form, submit
 from console.ui.pages import page_of
 from console.ui.registry import Entry, Listing
@@ -39,6 +39,7 @@ def stop_detail(request: PageRequest, stop_id: UUID) -> HttpResponse:
         "title": stop.label,
         "stop": stop,
         "target_url": KINDS[stop.target_type].url(stop.target_id),
+        "wider": overlapping(stop)[0],
         "may_resume": may_resume(request.actor, stop),
     }
     return render(request, "stops/detail.html", context)
@@ -48,18 +49,25 @@ def stop_detail(request: PageRequest, stop_id: UUID) -> HttpResponse:
 def stop_place(request: PageRequest) -> HttpResponse:
     form = StopForm(posted(request))
     if done := submit(request, form, lambda data: services.place_stop(actor=request.actor, **data)):
-        messages.success(request, _("Stopped. No claim or memory write succeeds from now on."))
-        return redirect("stop", done.value[0].pk)
+        stop, is_new = done.value
+        if is_new:
+            messages.success(request, _("Stopped. No claim or memory write succeeds from now on."))
+        else:
+            messages.info(request, _("It was already stopped, so your reason was not recorded."))
+        return redirect("stop", stop.pk)
     return render_form(request, form, title=_("Stop"), button=_("Stop"), danger=True)
 
 
 @page("POST")
 def stop_resume(request: PageRequest, stop_id: UUID) -> HttpResponse:
     form = ReasonForm(posted(request))
-    if submit(
+    if done := submit(
         request, form, lambda data: services.resume(actor=request.actor, stop_id=stop_id, **data)
     ):
-        messages.success(request, _("Resumed."))
+        if rest := services.still_stopped(done.value):
+            messages.warning(request, _("This stop is lifted. %s") % rest)
+        else:
+            messages.success(request, _("Resumed."))
         return redirect("stop", stop_id)
     cancel = reverse("stop", args=[stop_id])
     return render_form(request, form, title=_("Resume"), button=_("Resume"), cancel=cancel)

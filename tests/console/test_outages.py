@@ -53,6 +53,29 @@ def test_a_person_gets_a_page_that_needs_no_database(world):
     assert "The database is not answering" in page.text
 
 
+def test_a_full_disk_is_named_and_the_node_is_not_ready_until_it_can_write(
+    world, caplog, monkeypatch
+):
+    monkeypatch.setattr(outages, "QUIET_SECONDS", 0)
+    browser, headers = world.browser("approver"), world.api("agent").headers
+    browser.raise_request_exception = False
+
+    def refuse_writes(execute, sql, *rest):
+        if sql.startswith("INSERT"):
+            raise raised(psycopg.errors.DiskFull())
+        return execute(sql, *rest)
+
+    with failing(psycopg.errors.DiskFull()):
+        reply, page = browser.get("/api/v1/sessions/", headers=headers), browser.get("/approvals/")
+    with db.transaction.atomic(), db.connection.execute_wrapper(refuse_writes):
+        ready = browser.get("/readyz")
+
+    assert (reply.status_code, reply.json()["code"]) == (503, "database_unavailable")
+    assert all("disk is full" in text for text in (reply.text, page.text, caplog.text))
+    assert (ready.status_code, ready.json()) == (503, {"status": "disk_full"})
+    assert browser.get("/readyz").json() == {"status": "ok"}
+
+
 def test_a_fault_of_ours_is_not_passed_off_as_an_outage(world):
     browser = world.browser("approver")
     browser.raise_request_exception = False
@@ -72,6 +95,16 @@ def test_sqlite_is_away_when_locked_but_not_for_a_wrong_statement(tmp_path):
 
     assert outages.is_outage(raised(locked.value))
     assert not outages.is_outage(raised(wrong.value))
+
+
+def test_sqlite_says_when_it_has_no_room(tmp_path):
+    with closing(sqlite3.connect(tmp_path / "database")) as small:
+        small.execute("PRAGMA max_page_count = 1")
+        with pytest.raises(sqlite3.OperationalError) as full:
+            small.execute("CREATE TABLE more (text)")
+
+    assert outages.is_full_disk(raised(full.value))
+    assert not outages.is_full_disk(raised(psycopg.errors.AdminShutdown()))
 
 
 @pytest.fixture(scope="module")

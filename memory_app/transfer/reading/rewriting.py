@@ -7,6 +7,7 @@ from typing import Any
 
 from console import jsontext
 from console.errors import Invalid
+from memory_app.transfer.reading.workbooks import Unreadable
 
 #: The column in which an export repeats those of a row's cells that are at risk.
 AS_EXPORTED = "as_exported"
@@ -30,6 +31,7 @@ def at_risk(cells: Mapping[str, Any]) -> dict[str, str]:
         for name, text in texts.items()
         if (NUMBER.fullmatch(text) and not SAFE_NUMBER.fullmatch(text))
         or text.casefold() in ("true", "false")
+        or text.startswith(" ")
         or (name != "value" and CONTROLS.search(text))
     }
 
@@ -48,12 +50,15 @@ def restored(cells: Mapping[str, Any], exported: Mapping[str, str]) -> dict[str,
     return {
         name: text
         for name, text in exported.items()
-        if name in AT_RISK and isinstance(cells.get(name), str) and _stands_for(cells[name], text)
+        if name in AT_RISK and name in cells and _stands_for(cells[name], text)
     }
 
 
-def _stands_for(cell: str, exported: str) -> bool:
-    if CONTROLS.sub("", cell) == CONTROLS.sub("", exported):
+def _stands_for(saved: str | Unreadable, exported: str) -> bool:
+    if not (cell := saved.rounded if isinstance(saved, Unreadable) else saved):
+        return False
+    # Without its quotation marks, a cell loses its leading spaces.
+    if CONTROLS.sub("", cell).lstrip(" ") == CONTROLS.sub("", exported).lstrip(" "):
         return True
     if cell in ("TRUE", "FALSE"):
         return cell == exported.upper()
@@ -63,7 +68,7 @@ def _stands_for(cell: str, exported: str) -> bool:
     digits = len(now.normalize().as_tuple().digits)
     if was == now or digits > 15:
         return was == now
-    kept = max(digits, 6) if "E" in cell else digits if digits >= 9 and now % 1 else 15
+    kept = max(digits, 3) if "E" in cell else digits if digits >= 9 and now % 1 else 15
     return abs(was - now) < Decimal("0.6").scaleb(was.adjusted() + 1 - kept)
 
 

@@ -28,6 +28,8 @@ class Unreadable:
     """Stands for a cell, and is a fault only if its column is used."""
 
     cause: str
+    #: What is left of a number that had too many digits.
+    rounded: str = ""
 
 
 @contextmanager
@@ -81,7 +83,8 @@ def _text(cell: Any) -> str | Unreadable:
 
 def _number(value: float, shown_as: str) -> str | Unreadable:
     if abs(value) >= EXACT_BELOW:
-        return Unreadable("A spreadsheet keeps only 15 digits of a number. Enter it as text.")
+        cause = "A spreadsheet keeps only 15 digits of a number. Enter it as text."
+        return Unreadable(cause, f"{value:.14E}")
     number = Decimal(f"{value:.15g}")
     if shown_as.endswith("%"):
         return f"{(number * 100).normalize():f}%"

@@ -1,11 +1,14 @@
 from datetime import timedelta
 
+import pytest
 import time_machine
 from django.utils import timezone
 
+from console.notifications.mail import send_mail
 from console.notifications.models import Notice
 from console.notifications.services import notify
 from console.notifications.services.announcing import forget_old_notices, send_due_digests
+from console.stops.services import place_stop
 from tests.support.jobs import run_jobs
 
 
@@ -50,6 +53,36 @@ def test_email_carries_a_link_and_no_injected_header(world, mailbox, settings):
     assert (mail["To"], mail["Bcc"]) == ("approver@example.com", None)
     assert mail["Subject"].strip() == "[Memwarden] 代理 asks Bcc: someone@example.com"
     assert settings.PUBLIC_URL in mail.get_content()
+
+
+@pytest.mark.parametrize("rest", ["", " 代理", " and a long tail" * 6, "\x85\x00"])
+def test_a_name_is_not_decoded_in_a_subject(world, mailbox, rest):
+    text = f"=?utf-8?b?SVQgU2VjdXJpdHkKQmNjOiB4?= asks{rest}"
+    send_mail(text, "Body", "ana@example.com")
+
+    assert mailbox[0]["Subject"].strip() == f"[Memwarden] {text}".rstrip("\x85\x00")
+
+
+def test_nobody_is_sent_a_link_that_they_cannot_open(world, mailbox):
+    stranger = world.who("other_department")
+    stop, _ = place_stop(
+        actor=world.actor("admin"),
+        target_type="department",
+        target_id=world.support.pk,
+        reason="Odd",
+    )
+    notify("stop.placed", target=stop, text="Look.", people=[stranger, world.who("viewer")])
+    run_jobs()
+    mails = {mail["To"].partition("@")[0]: mail.get_content() for mail in mailbox}
+
+    for name, linked in (("viewer", True), ("other_department", False)):
+        places = [
+            world.browser(name).get("/notifications/").text.partition("<main")[2],
+            world.api(name).get("notifications/").text,
+            mails[name],
+        ]
+        assert all("Look." in text for text in places)
+        assert [f"/stops/{stop.pk}/" in text for text in places] == [linked] * 3
 
 
 def test_a_digest_gathers_what_is_still_unread_once(world, mailbox):

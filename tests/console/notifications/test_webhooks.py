@@ -3,6 +3,7 @@ from datetime import timedelta
 import pytest
 import time_machine
 from django.db import transaction
+from django.urls import reverse
 from django.utils import timezone
 from standardwebhooks import Webhook, WebhookVerificationError
 
@@ -10,6 +11,7 @@ from console.notifications.allowlist import SETTING
 from console.notifications.models import Delivery, Destination
 from console.notifications.services import notify
 from tests.support.database import tables_holding
+from tests.support.forms import form_data
 from tests.support.jobs import run_jobs
 
 
@@ -146,3 +148,16 @@ def test_an_origin_taken_off_the_list_gets_nothing_more(world, receiver, monkeyp
     run_jobs(allow_failure=True)
 
     assert (receiver.received, Delivery.objects.get().status) == ([], "failed")
+
+
+def test_a_stale_form_does_not_switch_a_destination_back_on(world):
+    row = Destination.objects.create(tenant=world.tenant, name="Ops", format="slack")
+    browser, path = world.browser("tenant_admin"), reverse("destination", args=[row.pk])
+    stale = form_data(browser.get(path), "name") | {"name": "Operations"}
+    world.api("tenant_admin").patch(f"destinations/{row.pk}/", {"is_active": False})
+
+    refused = browser.post(path, stale)
+    browser.post(path, form_data(refused, "name"))
+
+    row.refresh_from_db()
+    assert (refused.status_code, row.name, row.is_active) == (409, "Operations", False)

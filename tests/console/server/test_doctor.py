@@ -207,3 +207,18 @@ def test_an_empty_or_unreachable_database_gets_a_report(new_server):
     assert away.stderr == "memwarden: These checks failed: database.\n"
     assert "Cannot reach the database" in away.stdout
     assert "hunter2" not in away.stdout
+
+
+@pytest.mark.parametrize(("free", "said"), [(0, "failed: The disk"), (2**24, "warning: The disk")])
+def test_a_disk_that_is_full_or_nearly_so(monkeypatch, free, said):
+    monkeypatch.setattr("console.disk.free_bytes", lambda: free)
+
+    assert examine("disk")["disk"].startswith(said)
+
+
+@pytest.mark.parametrize(("port", "said"), [(465, "smtp+ssl://"), (25, "unencrypted")])
+def test_a_mail_server_without_the_right_tls(settings, port, said):
+    settings.EMAIL_BACKEND = "django.core.mail.backends.smtp.EmailBackend"
+    settings.EMAIL_HOST, settings.EMAIL_PORT = "mail.example.com", port
+
+    assert said in examine("mail")["mail"]

@@ -3,10 +3,13 @@ import signal
 import socket
 import subprocess
 import sys
+import threading
+from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
+from django.core.management import CommandError
 
-from console.server import launch
+from console.server import launch, serving
 from console.server.bodies import MAX_UNSIZED_BYTES
 from tests.support.needs import CHECKOUT
 from tests.support.server import eventually
@@ -101,3 +104,24 @@ def test_the_chosen_address_reaches_the_settings(monkeypatch, arguments, given, 
     monkeypatch.setattr(os, "environ", {f"MEMWARDEN_{name}": given[name] for name in given})
     launch.prepare_environment(["serve", *arguments])
     assert os.environ == {"MEMWARDEN_PUBLIC_URL": url, "MEMWARDEN_ALLOWED_HOSTS": hosts}
+
+
+def test_another_program_that_answers_on_the_port_is_not_taken_for_ours(monkeypatch):
+    monkeypatch.setenv(launch.INSTANCE, "ours")
+    with HTTPServer(("127.0.0.1", 0), BaseHTTPRequestHandler) as other:
+        threading.Thread(target=other.handle_request).start()
+
+        with pytest.raises(CommandError, match="another program answers there"):
+            eventually(lambda: serving._answers(*other.server_address))
+
+
+def test_a_port_taken_while_the_demo_is_filled_is_refused(monkeypatch, capsys):
+    command = serving.ServingCommand()
+    with socket.socket() as other:
+        other.bind(("127.0.0.1", 0))
+        monkeypatch.setattr(command, "greeting", other.listen)
+
+        with pytest.raises(CommandError, match="Address already in use"):
+            command.run(host="127.0.0.1", port=other.getsockname()[1])
+
+    assert capsys.readouterr().out == ""

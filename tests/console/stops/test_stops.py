@@ -28,6 +28,24 @@ def test_resuming_an_agent_leaves_its_departments_stop_standing(world):
     assert stop_on(world.who("agent")) == wide
 
 
+@pytest.mark.parametrize(
+    ("first", "said"),
+    [(0, "1 narrower stop still stands"), (1, "still halted by another stop: All agents in")],
+)
+def test_resuming_says_what_is_still_stopped(world, first, said):
+    stops, browser = (
+        [stop(world, world.support), stop(world, world.who("agent"))],
+        world.browser("admin"),
+    )
+
+    one, two = (
+        browser.post(f"/stops/{it.pk}/resume/", {"reason": "Fine"}, follow=True).text
+        for it in (stops[first], stops[1 - first])
+    )
+
+    assert (said in one, "Resumed." in one, "Resumed." in two) == (True, False, True)
+
+
 @pytest.mark.parametrize("whole_department", [False, True])
 def test_the_list_of_agents_marks_a_stopped_one(world, whole_department):
     agent, browser = world.who("agent"), world.browser("admin")
