@@ -93,7 +93,11 @@ def dashboard_rows(request: PageRequest) -> HttpResponse:
             listed = page_of(request, with_people(rows), count=True)
             context["rows"] = briefs(listed.rows)
         else:
-            listed = page_of(request, rows.select_related("agent").defer("state"), count=True)
+            listed = page_of(
+                request,
+                rows.select_related("agent", "opener").defer("state", "opener__state"),
+                count=True,
+            )
         context["page"] = listed
     return render(request, "approvals_app/dashboard_rows.html", context)
 

@@ -1,8 +1,10 @@
+from collections.abc import Mapping
 from typing import Any
 
 from django import forms
 from django.utils.translation import gettext_lazy as _
 
+from approvals_app.evidence import memory
 from approvals_app.evidence.search import CRITERIA
 from approvals_app.models import Status
 from approvals_app.selectors.policies import policies_for
@@ -13,8 +15,8 @@ from console.ui.fields import ExactTextField
 ANY = [("", _("Any"))]
 
 
-def _text(name: str) -> forms.CharField:
-    return ExactTextField(label=CRITERIA[name], required=False, max_length=255)
+def _text(name: str, labels: Mapping[str, Any] = CRITERIA) -> forms.CharField:
+    return ExactTextField(label=labels[name], required=False, max_length=255)
 
 
 class ActionSearch(AuditedPeriod):
@@ -32,7 +34,9 @@ class ActionSearch(AuditedPeriod):
     status = forms.ChoiceField(
         label=CRITERIA["status"], required=False, choices=[*ANY, *Status.choices]
     )
-    unseen = forms.NullBooleanField(required=False, widget=forms.HiddenInput)
+    unseen = forms.NullBooleanField(
+        label=CRITERIA["unseen"], required=False, widget=forms.HiddenInput
+    )
 
     field_order = list(CRITERIA)
 
@@ -40,3 +44,12 @@ class ActionSearch(AuditedPeriod):
         super().__init__(reader, data)
         names = policies_for(reader).order_by("name").values_list("name", "name").distinct()
         self.fields["policy"].choices = [*ANY, *names]  # type: ignore[attr-defined]
+
+
+class MemorySearch(AuditedPeriod):
+    subject = _text("subject")
+    key = _text("key", memory.CRITERIA)
+    case_id = _text("case_id")
+    approver = _text("approver", memory.CRITERIA)
+
+    field_order = list(memory.CRITERIA)

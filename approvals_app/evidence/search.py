@@ -54,9 +54,8 @@ def search_actions(
     if policy:
         rows = rows.filter(_caught_by(policy, policy_version))
     if identifier := filters.get("subject"):
-        for subject in Subject.objects.filter(tenant_id=actor.tenant_id, identifier=identifier):
-            record_read("audit.evidence.searched", actor=actor, target=subject)
-    rows = rows.filter(_during(since, until))
+        record_search(actor, identifier)
+    rows = rows.filter(during(since, until, "created_at", "decided_at", "claimed_at"))
     return gathered(rows) if until else rows
 
 
@@ -72,6 +71,11 @@ def pack_of_actions(*, actor: Actor, search: dict[str, Any], **options: Any) -> 
     )
 
 
+def record_search(actor: Actor, identifier: str) -> None:
+    for subject in Subject.objects.filter(tenant_id=actor.tenant_id, identifier=identifier):
+        record_read("audit.evidence.searched", actor=actor, target=subject)
+
+
 def _caught_by(policy: str, version: int | None) -> Q:
     try:
         named = Q(policy_version__policy=UUID(policy))
@@ -82,10 +86,10 @@ def _caught_by(policy: str, version: int | None) -> Q:
     return Q(pk__in=matches.values("approval"))
 
 
-def _during(since: datetime | None, until: datetime | None) -> Q:
-    """Asked for in the period, or else decided or carried out in it."""
+def during(since: datetime | None, until: datetime | None, *columns: str) -> Q:
+    """Any of these times lies in the period."""
     found = Q()
-    for column in ("created_at", "decided_at", "claimed_at"):
+    for column in columns:
         bounds = {f"{column}__gte": since, f"{column}__lt": until}
         found |= Q(**{lookup: bound for lookup, bound in bounds.items() if bound})
     return found

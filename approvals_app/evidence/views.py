@@ -1,22 +1,27 @@
+from collections.abc import Callable
 from typing import Any
 
 from django.http import HttpResponse, HttpResponseBase
 from django.shortcuts import render
 from django.urls import reverse
+from django.utils.http import urlencode
 from django.utils.translation import gettext as _
 
 from approvals_app.evidence.exhibits import status_in_words
-from approvals_app.evidence.forms import ActionSearch
-from approvals_app.evidence.search import CRITERIA, pack_of_actions, search_actions
+from approvals_app.evidence.forms import ActionSearch, MemorySearch
+from approvals_app.evidence.memory import pack_of_memory, search_memory
+from approvals_app.evidence.search import pack_of_actions, search_actions
 from approvals_app.models import Approval
 from approvals_app.selectors.requests import with_people
 from console.access.permissions import require_anywhere
 from console.access.roles import Right
 from console.access.web import PageRequest, page
+from console.audit.forms import AuditedPeriod
 from console.errors import Invalid
 from console.privacy.selectors import subjects_for
 from console.proof.forms import PackForm
 from console.proof.packs.archive import pack_download
+from console.proof.packs.building import Pack
 from console.proof.views.evidence import pack_form
 from console.screening import mask
 from console.ui.forms import posted, submit
@@ -28,7 +33,7 @@ def search(request: PageRequest) -> HttpResponse:
     actor = request.actor
     require_anywhere(actor, Right.AUDIT)
     filters = ActionSearch(actor, request.GET)
-    context: dict[str, Any] = {"title": _("Evidence"), "filters": filters}
+    context = _context(request, filters)
     if found := submit(request, filters, lambda data: search_actions(actor=actor, **data)):
         listed = page_of(request, with_people(found.value), count=True)
         context |= {"page": listed, "rows": [_row(approval) for approval in listed.rows]}
@@ -37,29 +42,61 @@ def search(request: PageRequest) -> HttpResponse:
     return render(request, "proof/search.html", context)
 
 
+@page("GET")
+def search_in_memory(request: PageRequest) -> HttpResponse:
+    actor = request.actor
+    require_anywhere(actor, Right.AUDIT)
+    filters = MemorySearch(actor, request.GET)
+    context = _context(request, filters)
+    if found := submit(request, filters, lambda data: search_memory(actor=actor, **data)):
+        context["page"] = page_of(request, found.value, count=True)
+    return render(request, "proof/search_memory.html", context)
+
+
 @page("GET", "POST")
 def search_pack(request: PageRequest) -> HttpResponseBase:
+    return _pack(request, ActionSearch, pack_of_actions, "evidence", _("actions"))
+
+
+@page("GET", "POST")
+def memory_pack(request: PageRequest) -> HttpResponseBase:
+    return _pack(request, MemorySearch, pack_of_memory, "evidence_memory", _("cards"))
+
+
+def _context(request: PageRequest, filters: AuditedPeriod) -> dict[str, Any]:
+    """`shared` carries to the other tab the criteria that both have."""
+    both = [name for name in ActionSearch.field_order if name in MemorySearch.field_order]
+    shared = urlencode({name: request.GET[name] for name in both if request.GET.get(name)})
+    return {"title": _("Evidence"), "filters": filters, "shared": f"?{shared}"}
+
+
+def _pack(
+    request: PageRequest,
+    search_form: type[AuditedPeriod],
+    build: Callable[..., Pack],
+    search_page: str,
+    things: str,
+) -> HttpResponseBase:
     """The query string holds the search."""
     actor = request.actor
     require_anywhere(actor, Right.AUDIT)
-    filters = ActionSearch(actor, request.GET)
+    filters = search_form(actor, request.GET)
     if not filters.is_valid():
         raise Invalid(_("These filters are not valid: %s.") % ", ".join(filters.errors))
     asked = filters.cleaned_data
     form = PackForm(posted(request), initial={"subject": asked["subject"]})
-    if done := submit(
-        request, form, lambda data: pack_of_actions(actor=actor, search=asked, **data)
-    ):
+    if done := submit(request, form, lambda data: build(actor=actor, search=asked, **data)):
         return pack_download(done.value)
-    back = f"{reverse('evidence')}?{request.GET.urlencode()}"
-    return pack_form(request, form, _("Evidence"), back, covers=_covered_by(filters))
+    back = f"{reverse(search_page)}?{request.GET.urlencode()}"
+    return pack_form(request, form, _("Evidence"), back, covers=_covered_by(filters, things))
 
 
-def _covered_by(filters: ActionSearch) -> str:
-    criteria = [str(CRITERIA[name]) for name in filters.changed_data]
-    if not criteria:
-        return _("It covers every action in the departments that you audit.")
-    return _("It covers the actions that match your search (%s).") % ", ".join(criteria)
+def _covered_by(filters: AuditedPeriod, things: str) -> str:
+    criteria = ", ".join(str(filters[name].label) for name in filters.changed_data)
+    said = _("It covers all the %(things)s in the departments that you audit.")
+    if criteria:
+        said = _("It covers the %(things)s that match your search (%(criteria)s).")
+    return said % {"things": things, "criteria": criteria}
 
 
 def _row(approval: Approval) -> dict[str, Any]:

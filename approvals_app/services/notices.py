@@ -65,7 +65,9 @@ def announce(approval: Approval, was: str | None) -> None:
     status = approval.stored_status
     if status == Status.PENDING:
         tell("waiting" if was else "requested", approval, wanted_for(approval))
-        tell_if_stuck(approval)
+        # If it needs one vote and nobody can give it, the admins have just been told.
+        if approval.votes_needed > 1:
+            tell_if_stuck(approval)
     elif status == Status.OUTCOME_UNKNOWN:
         tell(status, approval, [approval.agent.owner, *people_with(Right.DECIDE, approval)])
     elif was == Status.OUTCOME_UNKNOWN:

@@ -3,6 +3,7 @@ from datetime import timedelta
 import time_machine
 from django.utils import timezone
 
+from console.access.models import Person
 from console.audit.models import Envelope
 from console.db import plain
 from console.privacy.models import Subject
@@ -14,6 +15,7 @@ from tests.approvals_app.factories import (
     report,
     vote,
 )
+from tests.memory_app.factories import make_card, propose, review
 from tests.sessions_app.factories import make_run
 from tests.support.database import count_queries
 from tests.support.evidence import Pack, public_key
@@ -103,3 +105,30 @@ def test_a_search_by_subject_leads_those_who_may_see_subjects_to_the_rest(world)
     ]
 
     assert [link in page.text for page in pages] == [True, False]
+
+
+def test_an_approver_is_found_by_the_name_that_pages_show(world):
+    wanted, _unvoted = vote(world, make_request(world)), make_request(world)
+    Person.objects.filter(username="approver").update(name="Paul Approver")
+
+    for name in ("Paul Approver", "paul approver", "APPROVER"):
+        assert found(world, f"approver={name}") == [str(wanted.pk)]
+    assert found(world, "approver=Paula Approver") == []
+
+
+def test_memory_is_searched_and_packed_by_the_same_criteria(world):
+    world.add_person("second", "curator")
+    other = make_card(world, "diet", scope=("user", "bob"))
+    card = review(world, propose(world, make_run(world, case_id="C-1")), by="second")
+    api, browser = world.api("auditor"), world.browser("auditor")
+
+    for query in ("subject=alice", "key=seat", "case_id=C-1", "approver=second"):
+        rows = api.get(f"evidence/memory/?{query}").json()["results"]
+        assert [row["card_id"] for row in rows] == [str(card.pk)], query
+        assert "One change matches" in browser.get(f"/evidence/memory/?{query}").text, query
+    assert api.get(f"evidence/memory/?since={plain(timezone.now())}").json()["results"] == []
+    assert 'href="/evidence/memory/?subject=alice"' in browser.get("/evidence/?subject=alice").text
+
+    pack = Pack(api.post("evidence/memory/pack/", {"search": {"subject": "alice"}}))
+    assert pack.verify(public_key(world))
+    assert (pack.holds(card), pack.holds(other)) == (True, False)
