@@ -44,6 +44,7 @@ def _close(rows: QuerySet[Approval]) -> None:
         actor, approval = lock_approval(Actor.system("erasure", tenant_id), pk)
         for name in CONTENT:
             setattr(approval, name, None)
+        approval.failed_checks = []
         if approval.status in OPEN:
             before, approval.erased_at = approval.audit_state(), now
             end(approval, Status.CANCELLED, Ending.ERASED)
@@ -62,7 +63,7 @@ register_eraser(
     Approval,
     rows=_requests,
     before=_close,
-    blank=dict.fromkeys(CONTENT),
+    blank={**dict.fromkeys(CONTENT), "failed_checks": []},
     keep=(
         "action",
         "operation_key",
@@ -78,7 +79,7 @@ register_eraser(
 register_eraser(
     ApprovalVersion,
     rows=_parts,
-    blank={"arguments": None, "changes": None},
+    blank={"arguments": None, "changes": None, "evidence": None},
     keep=("stored_verdict", "cited", "served", "tainted"),
 )
 register_eraser(Vote, rows=_parts, blank={"comment": None, "shown": None})

@@ -56,6 +56,7 @@ INSTALLED_APPS = [
     "sessions_app",
     "sessions_app.evidence",
     "sessions_app.threads",
+    "sessions_app.passages",
     "memory_app",
     "memory_app.search",
     "memory_app.serving",

@@ -1,3 +1,3 @@
-from approvals_app.api import desk, policies, requests
+from approvals_app.api import desk, evidence, policies, requests
 
-__all__ = ["desk", "policies", "requests"]
+__all__ = ["desk", "evidence", "policies", "requests"]

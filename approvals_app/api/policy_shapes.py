@@ -7,14 +7,16 @@ from rest_framework import serializers
 from approvals_app.api.desk_shapes import ApprovalBriefOut, Named, department_slug
 from approvals_app.api.replies import VerdictOut
 from approvals_app.api.shapes import PROSE, YEAR, WhyIn
+from approvals_app.checks.kinds import General
 from approvals_app.models import Policy
-from approvals_app.policy import Effect, Level
+from approvals_app.policy import VARIABLES, Effect, Level
 from console.api import fields
 from console.api.fields import OPTIONAL, Out, Sparse
 from console.api.routes import Paging
 
 MOST_APPROVERS = 20
 MOST_STAGES = 5
+MOST_CHECKS = 30
 LONGEST_DELAY = 3600
 
 
@@ -31,7 +33,7 @@ class StageIn(Sparse):
 class PolicyTermsIn(StageIn):
     department = fields.Name()
     name = fields.Name(200)
-    when = fields.Text(10_000, help_text="CEL over action, arguments, target, impact and agent.")
+    when = fields.Text(10_000, help_text=f"CEL over {', '.join(VARIABLES)}.")
     effect = fields.Choice(Effect.values)
     stages = fields.List(StageIn(), MOST_STAGES, **OPTIONAL, help_text="Instead of `quorum`.")
     exclude_owner = fields.Boolean(**OPTIONAL, help_text="The agent's owner may not decide.")
@@ -118,6 +120,18 @@ class SimulationOut(Out):
     changed = SimulatedChangeOut(many=True)
 
 
+class OwnCheckIn(Sparse):
+    name = fields.Name(100)
+    rule = fields.Text(10_000, help_text="CEL, as for a policy but without `checks`. False fails.")
+    message = fields.Text(300, **PROSE, help_text="What an approver reads when it fails.")
+
+
+class OwnCheckOut(Out):
+    name = serializers.CharField()
+    rule = serializers.CharField()
+    message = serializers.CharField(required=False, allow_blank=True)
+
+
 class ActionIn(WhyIn):
     department = fields.Name()
     name = fields.Name(200)
@@ -130,6 +144,13 @@ class ActionIn(WhyIn):
     target_id = fields.Text(500, **PROSE, help_text="A wording, such as `{order.id}`.")
     target_label = fields.Text(500, **PROSE)
     impact_summary = fields.Text(**PROSE)
+    checks = fields.List(OwnCheckIn(), MOST_CHECKS, **OPTIONAL)
+    checks_off = fields.List(
+        fields.Choice(General.values), **OPTIONAL, help_text="General checks that are not made."
+    )
+    require_checks = fields.Boolean(**OPTIONAL, help_text="Run unseen only if every check passes.")
+    untrusted = fields.Boolean(**OPTIONAL, help_text="Outsiders can write what this tool returns.")
+    guidance = fields.Text(4000, **PROSE, help_text="A checklist for approvers, a point to a line.")
 
 
 class ActionOut(Out):
@@ -146,6 +167,11 @@ class ActionOut(Out):
     target_id = serializers.CharField(allow_blank=True)
     target_label = serializers.CharField(allow_blank=True)
     impact_summary = serializers.CharField(allow_blank=True)
+    checks = OwnCheckOut(many=True)
+    checks_off = fields.List(fields.Choice(General.values))
+    require_checks = serializers.BooleanField()
+    untrusted = serializers.BooleanField()
+    guidance = serializers.CharField(allow_blank=True)
     created_at = fields.Time()
 
 

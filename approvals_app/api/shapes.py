@@ -35,7 +35,7 @@ class TargetIn(Sparse):
 
 
 class ImpactIn(Sparse):
-    summary = fields.Text(10_000)
+    summary = fields.Text(10_000, **PROSE)
     level = fields.Choice(Level.values, **OPTIONAL)
     reversible = fields.Boolean(**OPTIONAL)
     before = fields.Json(**OPTIONAL)
@@ -121,6 +121,7 @@ class QueueFilters(Paging):
     action = fields.Name(required=False)
     level = fields.Choice(Level.values, required=False)
     overdue = fields.Boolean(required=False)
+    failed_check = fields.Boolean(required=False, help_text="Its present version failed a check.")
 
 
 class QueueQuery(QueueFilters):

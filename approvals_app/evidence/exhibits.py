@@ -7,7 +7,9 @@ from uuid import UUID
 from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
-from approvals_app.models import Approval, Basis, Citation, Ending, Status, Vote
+from approvals_app.checks.kinds import Origin, Result
+from approvals_app.models import Approval, ApprovalVersion, Basis, Citation, Ending, Status, Vote
+from approvals_app.selectors.evidence import Passage, SeenEvidence
 from approvals_app.selectors.requests import approvals_for, comments_for, versions_for, votes_for
 from approvals_app.selectors.sources import cited_cards, served_cards, touched_by
 from console import jsontext
@@ -21,7 +23,7 @@ from sessions_app.models import Run
 from sessions_app.selectors import runs_for
 
 #: Of what a vote keeps, the parts that could have differed from one approver to the next.
-SHOWN = ("arguments", "summary", "target", "impact")
+SHOWN = ("arguments", "summary", "target", "impact", "checks")
 
 
 def runs_of_requests(actor: Actor, ids: Sequence[UUID]) -> QuerySet[Run]:
@@ -47,7 +49,8 @@ def status_in_words(approval: Approval) -> str:
     """Never "approved" for what no person approved."""
     if approval.status == Status.APPROVED and approval.basis:
         return str(Basis(approval.basis).label)
-    return str(Status(approval.status).label)
+    label = str(Status(approval.status).label)
+    return _("%s, erased") % label if approval.erased_at else label
 
 
 def _run_ids(ids: Sequence[UUID]) -> list[UUID]:
@@ -105,6 +108,7 @@ def _tables(actor: Actor, approval: Approval, lens: Lens) -> list[Table]:
     uses = [(_("Cited"), it) for it in cited_cards(actor, present)]
     uses += [(_("Served to its run"), it) for it in served_cards(actor, present)]
     return [
+        *_evidence(actor, approval, present, lens),
         Table(
             _("Votes"),
             [_("Version"), _("When"), _("Vote"), _("What the approver was shown")],
@@ -131,6 +135,44 @@ def _tables(actor: Actor, approval: Approval, lens: Lens) -> list[Table]:
             _("Memory that it rests on"),
             [_("Use"), _("Version"), _("Card")],
             [[use, it.version, Link(it.card.pk)] for use, it in uses],
+        ),
+    ]
+
+
+def _evidence(
+    actor: Actor, approval: Approval, version: ApprovalVersion, lens: Lens
+) -> list[Table]:
+    """Only what was pinned then. A pack does not work anything out afterwards."""
+    if version.evidence is None:
+        return []
+    seen = SeenEvidence(actor, approval, version, show=lens.show)
+
+    def place(passage: Passage | None) -> str:
+        return _("Event %s") % passage.entry.event_id if passage else ""
+
+    record = seen.record
+    return [
+        Table(
+            _("Checks"),
+            [_("Check"), _("Result"), _("Detail")],
+            [[it.title, Result(it.result).label, it.detail] for it in seen.checks],
+        ),
+        Table(
+            _("The target’s record"),
+            [_("Tool"), _("Logged"), _("Where"), _("Data")],
+            [[record.tool, record.entry.at, place(record), record.data]] if record else [],
+        ),
+        Table(
+            _("Where each argument came from"),
+            [_("Argument"), _("Origin"), _("Where")],
+            [
+                [
+                    it.path,
+                    Origin(it.origin).label,
+                    Link(it.card.card_id) if it.card else place(it.passage),
+                ]
+                for it in seen.values
+            ],
         ),
     ]
 

@@ -5,7 +5,7 @@ from django.db import models
 
 from approvals_app.policy import Effect, Entry, Level, Match, Requirement, Rule, Stage, Verdict
 from console.access.models import Agent, Governed, Person
-from console.db import JSONText, Record
+from console.db import JSONText, Record, plain
 
 
 class Policy(Governed):
@@ -107,6 +107,11 @@ class Action(Governed):
     target_id = models.CharField(max_length=500, blank=True)
     target_label = models.CharField(max_length=500, blank=True)
     impact_summary = models.CharField(max_length=2000, blank=True)
+    checks = JSONText(default=list)
+    checks_off = JSONText(default=list)
+    require_checks = models.BooleanField(default=False)
+    untrusted = models.BooleanField(default=False)
+    guidance = models.TextField(blank=True, default="")
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["department", "name"], name="action_name")]
@@ -121,7 +126,7 @@ class Action(Governed):
 
     def audit_state(self) -> dict[str, object]:
         # An entry's `target_id` is a wording, whose suffix must not be dropped as a relation's is.
-        return {"name": self.name, **self.entry.pinned(), "schema": self.schema}
+        return {"name": self.name, **plain(vars(self.entry))}
 
 
 class AgentControl(Record):

@@ -58,6 +58,8 @@ class Approval(Governed):
     target_id = models.CharField(max_length=255, null=True)
     #: A position in `Level`; see `level`.
     risk = models.PositiveSmallIntegerField()
+    #: The names of the checks that its present version failed.
+    failed_checks = JSONText(default=list)
     #: Ids of those who may not decide: requesters and, where policy says so, the agent's owner.
     barred = JSONText(default=list)
     #: Ids of the groups whose turn it is; empty when it is any approver's.
@@ -108,6 +110,7 @@ class Approval(Governed):
         "impact",
         "sources",
         "later_agent_version",
+        "failed_checks",
         "votes_needed",
         "assignee_id",
         "expires_at",
@@ -144,6 +147,9 @@ class Approval(Governed):
         "lives_until",
         "decided_at",
     )
+
+    #: Found while a new version is judged, and stored with it.
+    new_evidence: dict[str, Any] | None = None
 
     class Meta:
         verbose_name = "approval request"

@@ -26,6 +26,8 @@ class ApprovalVersion(Record):
     tainted = JSONText(default=list)
     #: What had changed, as `selectors.sources.Change`s.
     changes = JSONText(null=True)
+    #: A `checks.evidence.Found`. None for a read that no rule examined, and in older requests.
+    evidence = JSONText(null=True)
 
     audited = (
         "approval_id",
@@ -38,6 +40,7 @@ class ApprovalVersion(Record):
         "served",
         "tainted",
         "changes",
+        "evidence",
     )
 
     class Meta:

@@ -7,7 +7,14 @@ Entry is an action as the catalogue describes it; `entry.target(arguments)` and
 """
 
 from approvals_app.policy.catalogue import Entry, Level, check_wording, risk_of
-from approvals_app.policy.evaluation import VARIABLES, Proposal, Rule, check_rule, evaluate
+from approvals_app.policy.evaluation import (
+    VARIABLES,
+    Proposal,
+    Rule,
+    check_rule,
+    evaluate,
+    views_of,
+)
 from approvals_app.policy.quorum import Progress, Tally, Voter, tally
 from approvals_app.policy.verdicts import Effect, Match, Note, Requirement, Stage, Verdict
 
@@ -31,4 +38,5 @@ __all__ = [
     "evaluate",
     "risk_of",
     "tally",
+    "views_of",
 ]

@@ -1,7 +1,8 @@
 """What the organisation says about an action, as opposed to what the agent says."""
 
 import re
-from dataclasses import asdict, dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any
 
@@ -15,6 +16,10 @@ from console.rules import MISSING, lookup, pointer_to
 PLACEHOLDER = re.compile(r"\{([^{}]+)\}")
 #: As in `{amount:,}`: separate thousands, which would be wrong for a year or an order's number.
 GROUPED = ":,"
+PINNED = (
+    *("catalogued", "read_only", "level", "reversible", "title"),
+    *("target_type", "target_id", "target_label", "impact_summary"),
+)
 
 
 class Level(models.TextChoices):
@@ -40,6 +45,16 @@ class Entry:
     target_label: str = ""
     impact_summary: str = ""
     schema: Any = None
+    #: The action's own checks: {name, rule, message?}. A rule that gives false fails.
+    checks: Sequence[dict[str, str]] = ()
+    #: The names of the general checks that are not made for this action.
+    checks_off: Sequence[str] = ()
+    #: It runs unseen only if every check passes.
+    require_checks: bool = False
+    #: What this tool returns may have been written by an outsider.
+    untrusted: bool = False
+    #: What an approver should make sure of, a point to a line.
+    guidance: str = ""
 
     def target(self, arguments: Any) -> dict[str, str] | None:
         """None when the catalogue words no target, or the arguments lack its id."""
@@ -53,8 +68,8 @@ class Entry:
         return _worded(self.impact_summary, arguments)
 
     def pinned(self) -> dict[str, Any]:
-        """What a request keeps of it. The schema has done its work by then."""
-        return {name: value for name, value in asdict(self).items() if name != "schema"}
+        """What a request keeps of it. The rest has done its work by then."""
+        return {name: getattr(self, name) for name in PINNED}
 
 
 def risk_of(entry: Entry, impact: dict[str, Any] | None) -> int:

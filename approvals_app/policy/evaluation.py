@@ -1,16 +1,23 @@
 """Policy applied to one call. Whatever is in doubt goes to a person, or is denied."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Collection, Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from datetime import datetime
 from functools import reduce
 from typing import Any
+
+from django.utils import timezone
 
 from approvals_app.policy.catalogue import Entry, Level
 from approvals_app.policy.verdicts import ONE_APPROVER, Effect, Match, Note, Verdict
 from console import rules as cel
 from console.rules.compiler import compile_rule, fault
 
-VARIABLES = ("action", "arguments", "target", "impact", "agent")
+#: These take work to find, so they are fetched only for a rule that cannot do without them.
+EVIDENCE = ("record", "user", "results", "checks")
+VARIABLES = ("action", "arguments", "target", "impact", "agent", "now", *EVIDENCE)
+
+View = dict[str, Any]
 
 
 @dataclass(frozen=True)
@@ -22,6 +29,9 @@ class Proposal:
     #: These two are the agent's own word.
     target: dict[str, Any] | None = None
     impact: dict[str, Any] | None = None
+    now: datetime = field(default_factory=timezone.now)
+    #: Gives those of the `EVIDENCE` variables that these paths begin with, and that exist.
+    evidence: Callable[[Collection[Sequence[str]]], View] = lambda paths: {}
 
 
 @dataclass(frozen=True)
@@ -31,20 +41,21 @@ class Rule:
     verdict: Verdict
 
 
-def check_rule(when: str, *, field: str) -> None:
+def check_rule(when: str, *, field: str, variables: Sequence[str] = VARIABLES) -> None:
     """Refuse a rule that could never be evaluated, and so would catch every call."""
-    cel.check(when, VARIABLES, field=field)
+    cel.check(when, variables, field=field)
     for read in compile_rule(when).reads.values():
         name, *members = read.path
-        if members and name in ("action", "agent"):
+        if members and name in ("action", "agent", "user"):
             error = fault(when, read.offset, f'{name} is text, as in {name} == "name"')
             error.field = field
             raise error
 
 
 def evaluate(rules: Iterable[Rule], entry: Entry, proposal: Proposal) -> Verdict:
-    views = _views(entry, proposal)
-    found = [verdict for rule in rules if (verdict := _applied(rule, views))]
+    views = views_of(entry, proposal)
+    tried = [(rule, *outcomes_of(rule.when, views, proposal)) for rule in rules]
+    found = [verdict for rule, outcomes, _ in tried if (verdict := _applied(rule, outcomes))]
     if entry.read_only:
         found.insert(0, Verdict(Effect.ALLOW.value, notes=(Note.READ_ONLY.value,)))
     verdict = (
@@ -58,25 +69,52 @@ def evaluate(rules: Iterable[Rule], entry: Entry, proposal: Proposal) -> Verdict
         return verdict.needing_a_person(Note.UNCATALOGUED)
     if verdict.runs_unseen and (proposal.impact or {}).get("level") == Level.HIGH != entry.level:
         return verdict.needing_a_person(Note.RATED_HIGH)
+    if verdict.runs_unseen and any(in_doubt for *_, in_doubt in tried):
+        return verdict.needing_a_person(Note.CHECK_UNKNOWN)
+    if verdict.runs_unseen and entry.require_checks:
+        results = proposal.evidence([("checks",)]).get("checks")
+        if results is None or any(result != "pass" for result in results.values()):
+            return verdict.needing_a_person(Note.CHECKS_NOT_PASSED)
     return verdict
 
 
-def _views(entry: Entry, proposal: Proposal) -> list[dict[str, Any]]:
+def outcomes_of(when: str, views: list[View], proposal: Proposal) -> tuple[list[cel.Outcome], bool]:
+    """The rule's outcome on each view, and whether that turns on a check that is `unknown`."""
+    outcomes = [cel.evaluate(when, view) for view in views]
+    paths = [path for path in cel.reads_of(when) if path[0] in EVIDENCE]
+    if not paths or not any(outcome.failed for outcome in outcomes):
+        return outcomes, False
+    evidence = proposal.evidence(paths)
+
+    def given(**instead: Any) -> list[cel.Outcome]:
+        return [cel.evaluate(when, view | evidence | instead) for view in views]
+
+    outcomes, checks = given(), evidence.get("checks", {})
+    unknown = [name for name, result in checks.items() if result == "unknown"]
+    guesses = (checks | dict.fromkeys(unknown, it) for it in ("pass", "fail") if unknown)
+    return outcomes, any(given(checks=guess) != outcomes for guess in guesses)
+
+
+def views_of(entry: Entry, proposal: Proposal) -> list[View]:
     """The call as the catalogue describes it and, where that differs, as the agent does."""
     target, impact = proposal.target or {}, proposal.impact or {}
     known_target = entry.target(proposal.arguments) or {}
     known_impact = {"level": entry.level, "reversible": bool(entry.reversible)}
     if summary := entry.impact(proposal.arguments):
         known_impact["summary"] = summary
-    call = {"action": proposal.action, "arguments": proposal.arguments, "agent": proposal.agent}
+    call: View = {
+        "action": proposal.action,
+        "arguments": proposal.arguments,
+        "agent": proposal.agent,
+    }
+    call["now"] = proposal.now
     known = {**call, "target": target | known_target, "impact": impact | known_impact}
     claimed = {**call, "target": known_target | target, "impact": known_impact | impact}
     return [known] if known == claimed else [known, claimed]
 
 
-def _applied(rule: Rule, views: list[dict[str, Any]]) -> Verdict | None:
+def _applied(rule: Rule, outcomes: list[cel.Outcome]) -> Verdict | None:
     """A rule that holds a call back needs one view to match; one that lets it run needs all."""
-    outcomes = [cel.evaluate(rule.when, view) for view in views]
     decisive = all if rule.verdict.runs_unseen else any
     if decisive(outcome.is_true for outcome in outcomes):
         return rule.verdict

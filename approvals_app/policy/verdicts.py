@@ -28,6 +28,8 @@ class Note(models.TextChoices):
     SCHEMA_FAILED = "schema_failed", _("The arguments do not pass the catalogue's schema.")
     RATED_HIGH = "rated_high", _("The agent rates the impact as high, so it needs a person.")
     SOURCES_CHANGED = "sources_changed", _("What it rests on has changed, so it needs a person.")
+    CHECK_UNKNOWN = "check_unknown", _("A rule depends on a check that could not be made.")
+    CHECKS_NOT_PASSED = "checks_not_passed", _("It runs unseen only if every check passes.")
     CARRIED_OVER = "carried_over", _("What an earlier version required still applies.")
 
 

@@ -1,18 +1,30 @@
 from collections import Counter
 from dataclasses import dataclass
 from datetime import datetime
+from functools import cache
+from typing import Any
 from uuid import UUID
 
 from django.db.models import QuerySet
 
-from approvals_app.models import Action, AgentControl, Approval, Policy, PolicyVersion
-from approvals_app.policy import Effect, Entry, Proposal, Rule, Verdict, evaluate
+from approvals_app.checks.evidence import Evidence, proposal_of
+from approvals_app.models import (
+    Action,
+    AgentControl,
+    Approval,
+    ApprovalVersion,
+    Cause,
+    Policy,
+    PolicyVersion,
+)
+from approvals_app.policy import Effect, Entry, Rule, Verdict, evaluate
 from approvals_app.selectors.requests import approvals_for
 from console.access.actors import Actor
 from console.access.models import Agent
 from console.access.permissions import by_role
 
 SIMULATED_AT_MOST = 2000
+PROPOSED = (Cause.REQUESTED, Cause.REVISED)
 
 
 @dataclass(frozen=True)
@@ -74,11 +86,10 @@ def entry_of(department_id: UUID, action: str) -> Entry:
     return row.entry if row else Entry()
 
 
-def verdict_now(approval: Approval, entry: Entry) -> Verdict:
+def verdict_now(approval: Approval, entry: Entry, evidence: Evidence | None = None) -> Verdict:
     """What today's policy alone says about the request as it stands."""
-    proposal = Proposal(
-        approval.action, approval.arguments, approval.agent.slug, approval.target, approval.impact
-    )
+    found = cache(lambda: evidence or Evidence.present(approval, entry))
+    proposal = proposal_of(approval, approval.arguments, lambda paths: found().read(paths))
     return evaluate(rules_of(approval.department_id).values(), entry, proposal)
 
 
@@ -89,14 +100,11 @@ def simulate(
     rules = rules_of(department_id)
     drafted = {**rules, name: draft}
     entries = {row.name: row.entry for row in actions_for(actor).filter(department=department_id)}
-    past = approvals_for(actor).filter(department=department_id, erased_at=None)
-    if since:
-        past = past.filter(created_at__gte=since)
-    rows = list(past.select_related("agent").order_by("-id")[: SIMULATED_AT_MOST + 1])
+    rows = past_requests(actor, department_id, since=since, most=SIMULATED_AT_MOST + 1)
     compared = []
-    for row in rows[:SIMULATED_AT_MOST]:
+    for row, version in rows[:SIMULATED_AT_MOST]:
         entry = entries.get(row.action, Entry())
-        call = Proposal(row.action, row.proposed_arguments, row.agent.slug, row.target, row.impact)
+        call = Evidence.of(row, entry, version).proposal()
         before, after = (evaluate(each.values(), entry, call) for each in (rules, drafted))
         compared.append(Difference(row, before, after))
     matches = [match for each in compared for match in each.after.matches if match.name == name]
@@ -109,6 +117,18 @@ def simulate(
         after=_by_effect([each.after for each in compared]),
         changed=[each for each in compared if _demands(each.before) != _demands(each.after)],
     )
+
+
+def past_requests(
+    actor: Actor, department_id: UUID, *, most: int, since: datetime | None = None, **lookups: Any
+) -> list[tuple[Approval, ApprovalVersion]]:
+    """The latest requests, each with the last version that its agent proposed."""
+    past = approvals_for(actor).filter(department=department_id, erased_at=None, **lookups)
+    past = past.filter(created_at__gte=since) if since else past
+    rows = list(past.select_related("agent", "session").order_by("-id")[:most])
+    versions = ApprovalVersion.objects.filter(approval__in=rows, cause__in=PROPOSED)
+    latest = {it.approval_id: it for it in versions.only(*Evidence.READS).order_by("number")}
+    return [(row, latest[row.pk]) for row in rows]
 
 
 def _by_effect(verdicts: list[Verdict]) -> dict[str, int]:

@@ -65,7 +65,7 @@ def is_low_risk(approval: Approval) -> bool:
     verdict = approval.verdict
     doubts = {Note.SCHEMA_FAILED, Note.SOURCES_CHANGED}.intersection(verdict.notes)
     failed = any(match.error for match in verdict.matches)
-    return approval.level == Level.LOW and not doubts and not failed
+    return approval.level == Level.LOW and not (doubts or failed or approval.failed_checks)
 
 
 def watching(actor: Actor) -> QuerySet[Viewing]:

@@ -195,6 +195,7 @@ FILTERS: dict[str, Callable[[Any], Q]] = {
     "ending": _equal("ending"),
     "spot_check": _equal("spot_check"),
     "unseen": _whether(lambda: Q(basis__in=[Basis.POLICY, Basis.NOT_ENFORCED])),
+    "failed_check": _whether(lambda: ~Q(failed_checks=[])),
     "overdue": _whether(overdue),
     "hasty": _whether(lambda: Q(pk__in=Vote.objects.filter(hasty()).values("approval"))),
     "created_after": _equal("created_at__gte"),

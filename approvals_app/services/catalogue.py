@@ -1,13 +1,15 @@
 """What a department says about its actions and its agents."""
 
+from collections.abc import Sequence
 from dataclasses import asdict
 from typing import Any
 from uuid import UUID
 
 from django.db import transaction
 
+from approvals_app.checks.kinds import General
 from approvals_app.models import Action, AgentControl
-from approvals_app.policy import Entry, Level, check_wording
+from approvals_app.policy import VARIABLES, Entry, Level, check_rule, check_wording
 from approvals_app.selectors.policies import actions_for, control_of
 from console.access.actors import Actor
 from console.access.permissions import require
@@ -19,6 +21,8 @@ from console.audit.writes import create, given, update
 from console.db import one
 from console.errors import Invalid
 from console.rules import check_schema
+
+CHECK_VARIABLES = tuple(name for name in VARIABLES if name != "checks")
 
 
 def notice_action(actor: Actor, department_id: UUID, name: str) -> Action:
@@ -89,11 +93,24 @@ def change_control(
     return control
 
 
+def check_own_checks(checks: Sequence[dict[str, str]]) -> None:
+    taken = set(General.values)
+    for position, own in enumerate(checks):
+        check_rule(own["rule"], field=f"checks.{position}.rule", variables=CHECK_VARIABLES)
+        if own["name"] in taken:
+            detail = f"There is already a check named {own['name']}."
+            raise Invalid(detail, field=f"checks.{position}.name")
+        taken.add(own["name"])
+
+
 def _check(entry: Entry) -> None:
     if entry.schema is not None:
         check_schema(entry.schema, field="schema")
     for field in ("target_id", "target_label", "impact_summary"):
         check_wording(getattr(entry, field), field=field)
+    check_own_checks(entry.checks)
+    if unknown := set(entry.checks_off) - set(General.values):
+        raise Invalid(f"There is no general check named {min(unknown)}.", field="checks_off")
     if (entry.target_type or entry.target_label) and not entry.target_id:
         raise Invalid("Say which argument names the target, as in {order_id}.", field="target_id")
     if entry.target_id and not entry.target_type:

@@ -9,6 +9,7 @@ from django.db import transaction
 from django.db.models import Q
 from django.utils import timezone
 
+from approvals_app.checks.evidence import Evidence
 from approvals_app.models import OPEN, WAITING, Approval, Decision, Ending, Status, Viewing, Vote
 from approvals_app.policy import Effect
 from approvals_app.selectors.deciders import Standing, require_approver, standing_of, standing_votes
@@ -194,6 +195,8 @@ def _ensure_it_counts(approval: Approval, standing: Standing, in_batch: bool) ->
         raise AfterCommit(standing.vote_refusal)
     if in_batch and not is_low_risk(approval):
         detail = "Only a low-risk request can be approved in a batch. Open this one."
+        if approval.failed_checks:
+            detail = "A request with a failed check is never approved in a batch. Open this one."
         raise AfterCommit(Refused(detail, code="not_low_risk", target=approval))
 
 
@@ -222,9 +225,17 @@ def _ballot(
             "level": approval.level,
             "policy": approval.stored_verdict,
             "revealed": revealed,
+            **_checks_shown(approval),
             **described(approval, exact=revealed),
         },
     )
+
+
+def _checks_shown(approval: Approval) -> dict[str, Any]:
+    entry = entry_of(approval.department_id, approval.action)
+    checks = Evidence.present(approval, entry).find()["checks"]
+    results = [{"name": each["name"], "result": each["result"]} for each in checks]
+    return {"checks": results, "guidance": entry.guidance}
 
 
 def _edit(actor: Actor, approval: Approval, vote: Vote, sent: dict[str, Any]) -> dict[str, Any]:

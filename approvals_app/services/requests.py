@@ -126,7 +126,7 @@ def revise_request(
     if jsontext.same(before, approval.audit_state()):
         return approval
     pins = pins_for(approval)
-    next_version(approval, pins.changes)
+    next_version(approval, pins.changes, revised=True)
     start_clock(approval)
     weigh(approval)
     parts = keep_version(actor, approval, Cause.REVISED, pins)

@@ -7,6 +7,8 @@ from uuid import UUID
 
 from django.utils import timezone
 
+from approvals_app.checks.evidence import Evidence
+from approvals_app.checks.kinds import Result
 from approvals_app.models import (
     Approval,
     ApprovalVersion,
@@ -23,27 +25,44 @@ from approvals_app.selectors.policies import entry_of, verdict_now
 from approvals_app.selectors.sources import Change, Pins
 from approvals_app.services.steps import end
 from console.access.actors import Actor
+from sessions_app.passages.models import LogBlock
 
 DUE_IN = 4 * 60 * 60
 
 
-def judge(approval: Approval, entry: Entry, changes: Sequence[Change] = ()) -> Verdict:
-    """Put the call through today's catalogue and policy, as for a new version."""
+def judge(
+    approval: Approval, entry: Entry, changes: Sequence[Change] = (), until: UUID | None = None
+) -> Verdict:
+    """Put the call through today's catalogue, checks and policy, as for a new version.
+
+    Evidence is looked for in the log as far as `until`, or else in all of it.
+    """
     target = entry.target(approval.arguments) or approval.target
     approval.target_type = _indexed(target["type"]) if target else None
     approval.target_id = _indexed(target["id"]) if target else None
     approval.stored_entry = entry.pinned()
     approval.risk = risk_of(entry, approval.impact)
-    verdict = verdict_now(approval, entry)
-    return verdict.needing_a_person(Note.SOURCES_CHANGED) if changes else verdict
+    evidence = Evidence(approval, entry, approval.arguments, until=until)
+    verdict = verdict_now(approval, entry, evidence)
+    verdict = verdict.needing_a_person(Note.SOURCES_CHANGED) if changes else verdict
+    if not (entry.read_only and verdict.effect == Effect.ALLOW):
+        evidence.find()
+    _keep_evidence(approval, evidence)
+    return verdict
 
 
-def next_version(approval: Approval, changes: Sequence[Change] = ()) -> None:
-    """This voids every vote. The new version needs at least what the last one did."""
+def next_version(
+    approval: Approval, changes: Sequence[Change] = (), *, revised: bool = False
+) -> None:
+    """This voids every vote. The new version needs at least what the last one did.
+
+    What the agent has logged since counts as evidence only if the agent itself `revised` the call.
+    """
     entry = entry_of(approval.department_id, approval.action)
     earlier, risk = approval.verdict, approval.risk
+    until = None if revised else Evidence.present(approval, entry).until
     approval.version += 1
-    approval.stored_verdict = judge(approval, entry, changes).never_below(earlier).stored()
+    approval.stored_verdict = judge(approval, entry, changes, until).never_below(earlier).stored()
     approval.risk = max(risk, approval.risk)
 
 
@@ -60,6 +79,7 @@ def keep_version(actor: Actor, approval: Approval, cause: Cause, pins: Pins) -> 
         served=pins.served,
         tainted=pins.tainted,
         changes=pins.changes,
+        evidence=approval.new_evidence,
     )
     citations = [Citation(approval=approval, card_id=pin["card"]) for pin in pins.cited]
     Citation.objects.bulk_create(citations, ignore_conflicts=True)
@@ -100,6 +120,13 @@ def start_clock(approval: Approval) -> None:
         allowed = (approval.lives_until - now) / 2
     approval.remind_at, approval.due_at = now + allowed / 2, now + allowed
     approval.escalated_at = None
+
+
+def _keep_evidence(approval: Approval, evidence: Evidence) -> None:
+    approval.new_evidence = evidence.found
+    checks = evidence.found["checks"] if evidence.found else ()
+    approval.failed_checks = [each["name"] for each in checks if each["result"] == Result.FAIL]
+    LogBlock.objects.bulk_create(evidence.log.new_blocks, ignore_conflicts=True)
 
 
 def _index_matches(approval: Approval) -> None:

@@ -16,7 +16,7 @@ from approvals_app.selectors.deciders import require_approver
 from approvals_app.selectors.queue import is_low_risk, saved_reasons_for
 from approvals_app.selectors.requests import approvals_for
 from approvals_app.services.decisions import Handled, approve_batch, reject_many
-from approvals_app.views.forms import RejectionForm, comment_field
+from approvals_app.views.forms import APPROVAL_COMMENT, RejectionForm, comment_field
 from approvals_app.views.wording import briefs
 from console.access.web import PageRequest, page
 from console.errors import Forbidden, Invalid
@@ -43,7 +43,7 @@ class ItemsField(forms.Field):
 
 class ApproveManyForm(forms.Form):
     items = ItemsField()
-    comment = comment_field(gettext_lazy("Comment"), required=False)
+    comment = comment_field(APPROVAL_COMMENT, required=False)
 
 
 class RejectManyForm(RejectionForm):

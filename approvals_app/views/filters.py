@@ -89,6 +89,7 @@ class RequestFilters(PlaceFilters):
     first_day = day_field(_("From"))
     last_day = day_field(_("To"))
     overdue = forms.BooleanField(label=_("Overdue"), required=False)
+    failed_check = forms.BooleanField(label=_("Failed a check"), required=False)
     hasty = forms.BooleanField(label=_("Approved very fast"), required=False)
     unseen = forms.BooleanField(label=_("Seen by no approver"), required=False)
     action = forms.CharField(required=False, widget=forms.HiddenInput)

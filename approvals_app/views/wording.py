@@ -55,9 +55,8 @@ class Brief:
     def status(self) -> Label:
         """Only what people approved is called approved."""
         status, basis = self.approval.status, self.approval.basis
-        if status == Status.APPROVED:
-            return UNCLAIMED[str(basis)]
-        return Status(status).label
+        label = UNCLAIMED[str(basis)] if status == Status.APPROVED else Status(status).label
+        return _("%s, erased") % label if self.approval.erased_at else label
 
     @property
     def status_code(self) -> str:

@@ -6,6 +6,7 @@ CEL
     evaluate(source, context) -> Outcome never raises. Exactly one of `.is_true`, `.is_false` and
         `.failed` holds, and `.reason` explains a failure. An Outcome has no truth value, so that
         each caller must say what a failure means.
+    reads_of(source) -> the paths that it reads, so that costly data is fetched only if needed.
 
 JSON Schema
     check_schema(schema, field=None) raises `Invalid` (code `invalid_schema`).
@@ -26,7 +27,7 @@ from console.rules.documents import (
     parts_of,
     pointer_to,
 )
-from console.rules.expressions import Outcome, check, evaluate
+from console.rules.expressions import Outcome, check, evaluate, reads_of
 from console.rules.schemas import Violation, check_schema, violations
 
 __all__ = [
@@ -41,5 +42,6 @@ __all__ = [
     "merge_patch",
     "parts_of",
     "pointer_to",
+    "reads_of",
     "violations",
 ]

@@ -57,6 +57,14 @@ def check(source: str, variables: Iterable[str], *, field: str | None = None) ->
         raise
 
 
+def reads_of(source: str) -> list[tuple[str, ...]]:
+    """The paths, such as `("record", "status")`, that a rule reads. A broken rule reads none."""
+    try:
+        return list(dict.fromkeys(read.path for read in compile_rule(source).reads.values()))
+    except Invalid:
+        return []
+
+
 def evaluate(source: str, context: Mapping[str, Any]) -> Outcome:
     try:
         return _run(compile_rule(source), context)

@@ -1,5 +1,7 @@
 # A sample catalogue and policy for the airline agent of Sierra's τ-bench.
 # Each entry is the body of POST actions/ or POST policies/, less its `department`.
+# The checks and guidance come from the airline's written policy. The recorded conversations are
+# set at 15:00 EST on 15 May 2024, so the checks name that time where a live airline would use `now`.
 actions:
   - {name: get_user_details, read_only: true}
   - {name: get_reservation_details, read_only: true}
@@ -29,6 +31,29 @@ actions:
             type: object
             required: [payment_id, amount]
             properties: {payment_id: {type: string}, amount: {type: number, minimum: 0}}
+    guidance: |
+      The flights, cabin and passengers are those that the customer asked for and confirmed.
+      The payments add up to the price, and use the methods that the customer chose, in their order.
+      Bags and insurance are as the customer asked. Insurance is $30 a passenger, an extra bag $50.
+    checks:
+      - name: payment_mix_is_allowed
+        message: A booking may use one certificate, one credit card and three gift cards at most.
+        rule: >-
+          size(arguments.payment_methods.filter(p, p.payment_id.startsWith("certificate"))) <= 1
+          && size(arguments.payment_methods.filter(p, p.payment_id.startsWith("credit_card"))) <= 1
+          && size(arguments.payment_methods.filter(p, p.payment_id.startsWith("gift_card"))) <= 3
+      - name: balances_cover_the_payments
+        message: Each payment method must be in the profile, and hold at least what is charged to it.
+        rule: >-
+          arguments.payment_methods.all(p, p.payment_id in record.payment_methods
+          && (p.payment_id.startsWith("credit_card")
+          || p.amount <= record.payment_methods[p.payment_id].amount))
+      - name: charged_bags_are_right
+        message: The number of charged bags does not follow from the membership and the cabin.
+        rule: >-
+          arguments.nonfree_baggages == max([0, arguments.total_baggages - size(arguments.passengers)
+          * {"regular": [0, 1, 2], "silver": [1, 2, 3], "gold": [2, 3, 3]}[record.membership]
+          [{"basic_economy": 0, "economy": 1, "business": 2}[arguments.cabin]]])
 
   - name: cancel_reservation
     title: Cancel a reservation
@@ -42,6 +67,19 @@ actions:
       required: [reservation_id]
       additionalProperties: false
       properties: {reservation_id: {type: string}}
+    guidance: |
+      The customer asked to cancel this very reservation, and confirmed it.
+      Business class, a booking under 24 hours old, or a flight that the airline cancelled: allowed.
+      Otherwise it needs insurance, and the reason must be health or weather.
+    checks:
+      - name: fare_can_be_cancelled
+        message: Below business class, a booking over 24 hours old can be cancelled only with insurance.
+        rule: >-
+          record.cabin == "business" || record.insurance == "yes"
+          || timestamp("2024-05-15T15:00:00-05:00") - timestamp(record.created_at + "-05:00") < duration("24h")
+      - name: not_yet_flown
+        message: Part of this trip has already been flown, and it is not in business class.
+        rule: record.cabin == "business" || record.flights.all(flight, flight.date >= "2024-05-15")
 
   - name: update_reservation_flights
     title: Change flights
@@ -59,6 +97,32 @@ actions:
         cabin: {enum: [basic_economy, economy, business]}
         flights: {type: array, minItems: 1}
         payment_id: {type: string}
+    guidance: |
+      The new flights and cabin are those that the customer asked for and confirmed.
+      Origin, destination and trip type stay the same, and every leg that is kept is still listed.
+      The customer chose this payment method, and was told the right price difference.
+    checks:
+      - name: fare_can_be_changed
+        message: The flights of a reservation that stays in basic economy cannot be changed.
+        rule: >-
+          record.cabin != "basic_economy" || arguments.cabin != "basic_economy" || arguments.flights.all(new,
+          record.flights.exists(old, old.flight_number == new.flight_number && old.date == new.date))
+      - name: paid_by_card
+        message: A change must be paid by credit card or gift card.
+        rule: arguments.payment_id.startsWith("credit_card") || arguments.payment_id.startsWith("gift_card")
+
+  - name: update_reservation_passengers
+    title: Change passengers
+    level: medium
+    reversible: true
+    target_type: reservation
+    target_id: "{reservation_id}"
+    impact_summary: Replaces the passengers of {reservation_id}.
+    guidance: The customer asked for these names and dates of birth, and confirmed them.
+    checks:
+      - name: same_number_of_passengers
+        message: The number of passengers cannot be changed.
+        rule: size(arguments.passengers) == size(record.passengers)
 
   - name: update_reservation_baggages
     title: Add bags
@@ -76,6 +140,13 @@ actions:
         total_baggages: {type: integer, minimum: 0}
         nonfree_baggages: {type: integer, minimum: 0}
         payment_id: {type: string}
+    guidance: |
+      The customer asked for this many bags, and agreed to the charge of $50 for each extra one.
+      Free bags a passenger in basic economy, economy, business: regular 0, 1, 2; silver 1, 2, 3; gold 2, 3, 3.
+    checks:
+      - name: bags_are_only_added
+        message: Bags can be added, but not removed.
+        rule: arguments.total_baggages >= record.total_baggages
 
   - name: send_certificate
     title: Send a travel certificate
@@ -89,6 +160,21 @@ actions:
       required: [user_id, amount]
       additionalProperties: false
       properties: {user_id: {type: string}, amount: {type: number, exclusiveMinimum: 0}}
+    guidance: |
+      The customer complained and asked for compensation, and the facts were confirmed.
+      A cancelled flight earns $100 a passenger.
+      A delay earns $50 a passenger, and only once the reservation has been changed or cancelled.
+    checks:
+      - name: customer_is_eligible
+        message: Only silver and gold members, insured trips and business class are compensated.
+        rule: >-
+          record.membership in ["silver", "gold"] || results.get_reservation_details.insurance == "yes"
+          || results.get_reservation_details.cabin == "business"
+      - name: amount_fits_the_passengers
+        message: A certificate is $50 or $100 for each passenger.
+        rule: >-
+          [50, 100].exists(each,
+          arguments.amount == each * size(results.get_reservation_details.passengers))
 
 policies:
   - name: Booking limits

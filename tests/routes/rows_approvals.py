@@ -125,6 +125,7 @@ ROUTES = [
     route("POST approvals/reject/", APPROVERS | ELSEWHERE, selection, audited=False),
     route("GET approvals/{approval}/", VIEWERS | AGENT),
     route("GET approvals/{approval}/review/", VIEWERS),
+    route("GET approvals/{approval}/evidence/", VIEWERS),
     route("GET approvals/{approval}/versions/", VIEWERS | AGENT),
     route("GET approvals/{approved_approval}/decisions/", VIEWERS),
     route("GET approvals/{approval}/comments/", VIEWERS),

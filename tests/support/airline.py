@@ -12,6 +12,7 @@ at the first request, as a live agent would wait there.
 
 import json
 from functools import cache
+from itertools import pairwise
 
 import httpx
 import yaml
@@ -52,6 +53,25 @@ def calls_in(message):
     """The (action, arguments) of each tool call."""
     functions = [call["function"] for call in message.get("tool_calls") or ()]
     return [(function["name"], json.loads(function["arguments"])) for function in functions]
+
+
+def writes_of(conversation):
+    """Each writing call's action and arguments, and whether the data set counts it as bad.
+
+    It is bad if its tool refused it, or if it is not in the reference of a task that failed.
+    """
+    messages = conversation["traj"]
+    reference = [(it["name"], it["kwargs"]) for it in conversation["info"]["task"]["actions"]]
+    return [
+        (
+            *call,
+            reply["content"].startswith("Error")
+            or not (conversation["reward"] or call in reference),
+        )
+        for message, reply in pairwise(messages)
+        for call in calls_in(message)
+        if call[0].startswith(WRITES)
+    ]
 
 
 def replay(post, conversation, *, on_request=None, pause=False):

@@ -1,0 +1,199 @@
+"""Reads a session's log from its newest end, at a cost that hardly grows with its length.
+
+The newest events are always read. Older ones are read a block at a time, and only the blocks whose
+keys say that they may hold what is wanted. Nothing here is narrowed to an actor.
+"""
+
+import zlib
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from uuid import UUID
+
+from django.db.models import QuerySet, TextField
+from django.db.models.functions import Substr
+from django.utils.functional import cached_property
+
+from console.text.mentions import keys_in
+from sessions_app import eventtypes
+from sessions_app.models import Event
+from sessions_app.passages.entries import (
+    INPUT,
+    LARGEST_EVENT,
+    Entry,
+    Kind,
+    Position,
+    Row,
+    read_entries,
+)
+from sessions_app.passages.models import LogBlock
+
+TYPES = (
+    eventtypes.MESSAGE,
+    eventtypes.TOOL_CALL,
+    eventtypes.TOOL_RESULT,
+    eventtypes.OBSERVATION,
+    INPUT,
+    eventtypes.ERASED,
+)
+BLOCK = 48
+#: Events read before a stretch, for the calls that its first results answer. As many of the newest
+#: are kept out of blocks, since parallel runs can commit out of order.
+MARGIN = 16
+NEWEST = BLOCK + 2 * MARGIN
+#: The most that one reading does. Past these it is not `complete`.
+MOST_BLOCKS_READ = 24
+MOST_CHARACTERS_INDEXED = 8_000_000
+
+GAP_KEY = "a gap"
+RESULT_KEY = "a result"
+
+
+def about_key(target_id: str) -> str:
+    return f"about {target_id.lower()}"
+
+
+def result_key(tool: str, *, failed: bool = False) -> str:
+    return f"{'error' if failed else 'result'} of {tool}"
+
+
+@dataclass
+class Log:
+    session_id: UUID
+    #: The id of the last event to read, or of anything made after it. None is the present.
+    until: UUID | None = None
+    #: Blocks that were missing. A service may store them, to spare the next reader the work.
+    new_blocks: list[LogBlock] = field(default_factory=list)
+    _cut_short: bool = False
+    _read: dict[UUID, list[Entry]] = field(default_factory=dict)
+
+    @cached_property
+    def newest(self) -> list[Entry]:
+        """Newest first."""
+        return _entries(self._newest_rows, skip=MARGIN if self._is_long else 0)
+
+    @property
+    def last_event_id(self) -> UUID | None:
+        return self._newest_rows[0][0] if self._newest_rows else None
+
+    @property
+    def complete(self) -> bool:
+        """Whether what was not found can be said not to be there."""
+        gaps = any(entry.kind == Kind.GAP for entry in self.newest)
+        return not (gaps or self.may_hold({GAP_KEY}) or self._cut_short)
+
+    def may_hold(self, keys: set[str]) -> bool:
+        """Of the events before the newest."""
+        return next(self._blocks_with([keys]), None) is not None
+
+    def entries(self, *keys: set[str]) -> Iterator[Entry]:
+        """The newest entries, then older ones that may have every key of one of these sets."""
+        yield from self.newest
+        yield from self.older(*keys)
+
+    def older(self, *keys: set[str]) -> Iterator[Entry]:
+        for block in self._blocks_with(keys):
+            if block.last_event not in self._read:
+                if len(self._read) >= MOST_BLOCKS_READ:
+                    self._cut_short = True
+                    return
+                rows = self._rows().filter(pk__lte=block.last_event).order_by("-id")
+                self._read[block.last_event] = [
+                    entry
+                    for entry in _entries(list(rows[: BLOCK + MARGIN]))
+                    if block.first_event <= entry.event_id < self._newest_start
+                ]
+            yield from self._read[block.last_event]
+
+    def _rows(self) -> QuerySet[Event, Row]:
+        events = Event.objects.filter(session=self.session_id, type__in=TYPES)
+        return rows_of(events.filter(pk__lte=self.until) if self.until else events)
+
+    @cached_property
+    def _newest_rows(self) -> list[Row]:
+        return list(self._rows().order_by("-id")[:NEWEST])
+
+    @property
+    def _is_long(self) -> bool:
+        return len(self._newest_rows) == NEWEST
+
+    @property
+    def _newest_start(self) -> UUID:
+        return self._newest_rows[-MARGIN - 1][0]
+
+    def _blocks_with(self, keys: Sequence[set[str]]) -> Iterator[LogBlock]:
+        if not self._is_long:
+            return
+        wanted = [[_hashed(key) for key in each] for each in keys]
+        for block in self._blocks:
+            if any(all(key in block.keys for key in each) for each in wanted):
+                yield block
+
+    @cached_property
+    def _blocks(self) -> list[LogBlock]:
+        """Newest first. Together they hold all that is before `newest`."""
+        stored = LogBlock.objects.filter(session=self.session_id).order_by("last_event")
+        blocks = list(stored.filter(first_event__lt=self._newest_start))
+        self._add_missing(blocks)
+        for block in blocks:
+            block.keys = bytes(block.keys)
+        return blocks[::-1]
+
+    def _add_missing(self, blocks: list[LogBlock]) -> None:
+        left, rows = MOST_CHARACTERS_INDEXED, self._rows().order_by("id")
+        earlier: list[Row] = []
+        while not blocks or blocks[-1].last_event < self._newest_rows[-MARGIN][0]:
+            last = blocks[-1].last_event if blocks else UUID(int=0)
+            fresh = list(rows.filter(pk__gt=last)[:BLOCK]) if left > 0 else []
+            if not fresh:
+                self._cut_short = True
+                return
+            if blocks and not earlier:
+                earlier = list(rows.filter(pk__lte=last).reverse()[:MARGIN])[::-1]
+            keys = _keys(entry for entry in read_entries(earlier + fresh) if entry.event_id > last)
+            block = LogBlock(
+                session_id=self.session_id,
+                first_event=fresh[0][0],
+                last_event=fresh[-1][0],
+                keys=b"".join(sorted(map(_hashed, keys))),
+            )
+            blocks.append(block)
+            self.new_blocks.append(block)
+            left, earlier = left - sum(len(row[2] or "") for row in fresh), fresh[-MARGIN:]
+
+
+def rows_of(events: QuerySet[Event]) -> QuerySet[Event, Row]:
+    text = Substr("data", 1, LARGEST_EVENT + 1, output_field=TextField())
+    return events.values_list("id", "type", text, "created_at")
+
+
+def entries_at(events: QuerySet[Event], positions: Iterable[Position]) -> dict[str, Entry]:
+    """By `str(position)`, those that are among these events and have not been erased."""
+    ids = {event_id for event_id, _ in positions}
+    rows = rows_of(events.filter(pk__in=ids)) if ids else ()
+    found = (entry for row in rows for entry in read_entries([row]))
+    return {str(entry.position): entry for entry in found if entry.kind != Kind.GAP}
+
+
+def _entries(newest_first: list[Row], skip: int = 0) -> list[Entry]:
+    rows = newest_first[::-1]
+    return [entry for entry in read_entries(rows) if entry.event_id >= rows[skip][0]][::-1]
+
+
+def _keys(entries: Iterable[Entry]) -> set[str]:
+    keys, texts = set(), []
+    for entry in entries:
+        if entry.kind in (Kind.AGENT, Kind.CALL):
+            continue
+        texts.append(entry.lowered)
+        if entry.kind == Kind.GAP:
+            keys.add(GAP_KEY)
+        if entry.kind == Kind.RESULT:
+            keys.add(RESULT_KEY)
+        if entry.tool:
+            keys |= {result_key(entry.tool), result_key(entry.tool, failed=entry.is_error)}
+        keys |= {about_key(name) for name in (entry.own_id, entry.asked_by) if name}
+    return keys | keys_in("\n".join(texts))
+
+
+def _hashed(key: str) -> bytes:
+    return zlib.crc32(key.encode(errors="replace")).to_bytes(4)[:3]
