@@ -16,8 +16,10 @@ from sessions_app.models import Event, Run
 
 #: The new words that an answer may bring, beyond one for each word that it takes up.
 NEW_IN_AN_ANSWER = 5
-#: A request with no more words than this is a greeting, which anything fuller replaces.
-GREETING = 1
+#: After an action, fewer of the agent's words than this may only name the next thing like it.
+TAKEN_UP_AFTER_ACTING = 3
+#: So few words ask for nothing: they are a "yes", an id or a greeting.
+TERSE = 1
 MESSAGES_READ = 5
 CHARACTERS_READ = 4000
 
@@ -50,16 +52,19 @@ def is_reply(message: str, prompt: str, request: str, *, acted: bool = False) ->
     `acted` says that the agent has just done something, after which a new request is likelier.
     """
     words = _words(message)
-    taken_up = words & set(terms(prompt[-CHARACTERS_READ:]))
-    new = _count(words - taken_up - set(terms(request[:CHARACTERS_READ])))
-    if new <= 1 and not (acted and _count(words) > 2):
-        return bool(prompt) and _count(words) <= max(_count(_words(request)), 1) * 4
-    if acted or _count(_words(request)) <= GREETING:
+    fresh = words - set(terms(prompt[-CHARACTERS_READ:]))
+    taken_up = _count(words - fresh)
+    new = _count(fresh - set(terms(request[:CHARACTERS_READ])))
+    if not prompt or _count(words) <= TERSE:
+        return bool(prompt)
+    if _count(_words(request)) <= TERSE:
         return False
+    was_asked = QUESTION.search(prompt) is not None
+    if acted:
+        return was_asked and taken_up >= max(new, TAKEN_UP_AFTER_ACTING)
     if QUESTION.search(message):
-        return new <= _count(taken_up)
-    is_invited = bool(taken_up or QUESTION.search(prompt))
-    return is_invited and new <= NEW_IN_AN_ANSWER + _count(taken_up)
+        return new <= taken_up
+    return (was_asked or taken_up > 0) and new <= NEW_IN_AN_ANSWER + taken_up
 
 
 def _words(text: str) -> set[str]:
