@@ -11,3 +11,4 @@ declare.unclaimed.append(lambda reach: eraser_of(Approval).queryset(reach).filte
 declare.listed.append(
     Listed(Approval, lambda request: _("Asked by %s") % request.agent.name, ("agent",))
 )
+declare.redactable[Approval] = lambda request: [request.proposed_arguments, request.arguments]

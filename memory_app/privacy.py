@@ -1,16 +1,20 @@
-from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models import Exists, F, OuterRef, Q, QuerySet
+from django.utils import timezone
 
 from console.access.actors import Actor
 from console.audit import services as audit
-from console.privacy.declaring import AlsoHeld, Listed, declare
+from console.privacy.declaring import AlsoHeld, Exported, Listed, declare
 from console.privacy.destroying import destroy
 from console.privacy.ledger import Entry
+from console.privacy.models import Subject
 from console.privacy.reach import Reach
 from console.privacy.registry import eraser_of
+from memory_app.cleanup.models import PREVIEW_LIFETIME, Action, Cleanup, Stage
+from memory_app.cleanup.selectors import cleanups_for
 from memory_app.erasers import cards_in
 from memory_app.models import Card, CardVersion, Review, ScopeType, Status, Workspace
 from memory_app.redacting import redact_quotes, versions_made_from
-from memory_app.selectors import cards_for
+from memory_app.selectors import cards_for, with_status
 from memory_app.services.batch import lock_workspaces
 from sessions_app.models import Event
 
@@ -23,6 +27,38 @@ def _shared(reach: Reach) -> QuerySet[Card]:
     others = CardVersion.objects.filter(card=OuterRef("pk")).exclude(status=Review.ERASED)
     staying = others.exclude(eraser_of(CardVersion).rows(reach))
     return Card.objects.filter(cards_in(reach), Exists(staying))
+
+
+def _foreign(subject: Subject) -> QuerySet[CardVersion]:
+    """The versions of their cards that someone else wrote, or that are about someone else."""
+    reach = Reach.of_subject(subject)
+    about_another = Q(subject__isnull=False) & ~Q(subject=subject.identifier)
+    versions = CardVersion.objects.filter(card__in=Card.objects.filter(cards_in(reach)))
+    staying = ~Q(pk__in=eraser_of(CardVersion).queryset(reach).values("pk"))
+    return versions.filter(about_another | staying).exclude(status=Review.ERASED)
+
+
+def _workspaces(reach: Reach) -> QuerySet[Workspace]:
+    """Those whose owner would no longer have a card served."""
+    return Workspace.objects.filter(pk__in=set(_leaving(reach).values_list("workspace", flat=True)))
+
+
+def _leaving(reach: Reach) -> QuerySet[Card]:
+    """Those that reach more than one person come first."""
+    going = eraser_of(CardVersion).queryset(reach).values("pk")
+    served = with_status(Status.ACTIVE, timezone.now())
+    cards = Card.objects.filter(cards_in(reach), served, current__in=going)
+    personal = Q(workspace__scope_type__in=(ScopeType.USER, ScopeType.SESSION))
+    return cards.alias(personal=personal).select_related("workspace").order_by("personal", "pk")
+
+
+def _purges(actor: Actor) -> QuerySet[Cleanup]:
+    return cleanups_for(actor).filter(
+        action=Action.PURGE,
+        stage=Stage.PREVIEWED,
+        created_at__gt=timezone.now() - PREVIEW_LIFETIME,
+        count__gt=F("skipped"),
+    )
 
 
 def _made_from(actor: Actor, reach: Reach) -> QuerySet[Card]:
@@ -48,6 +84,12 @@ def _origin(card: Card) -> str:
 declare.locks.append(_lock)
 declare.replayers["purge"] = _purge_again
 declare.shared.append(_shared)
+declare.foreign.append(_foreign)
+declare.containers.append(_workspaces)
+declare.leaving.append(_leaving)
+declare.previews.append(_purges)
+declare.exported[Card] = Exported(titles=("key",))
+declare.redactable[Card] = lambda card: [version.value for version in card.versions.all()]
 declare.made_from.append(_made_from)
 declare.echoes.append(redact_quotes)
 declare.also_held += [

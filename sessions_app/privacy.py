@@ -64,3 +64,5 @@ declare.retainable += [
     Retainable(RecordKind.EVENTS, Event, _events, ended=Q(run__status__in=ENDED)),
 ]
 declare.listed += [Listed(Session, _origin, ("agent",)), Listed(Run, _origin, ("agent",))]
+declare.redactable[Event] = lambda event: event.data
+declare.redactable[Run] = lambda run: [run.goal, run.state]

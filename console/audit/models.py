@@ -11,6 +11,8 @@ class Nature(models.TextChoices):
     SIGN_IN = "sign_in", _("Sign-in")
 
 
+#: The detail in which an event names another, whose reason is its reason too.
+REASON_IN = "reason_in"
 #: Few events are of these, so indexing them costs other writes nothing.
 SELDOM = ("refusal", "sign_in")
 

@@ -18,7 +18,7 @@ from console.access.kinds import KINDS, kind_name
 from console.access.permissions import can
 from console.access.roles import Right
 from console.audit import wording
-from console.audit.models import Envelope
+from console.audit.models import REASON_IN, Envelope, Payload
 from console.audit.selectors import names_for
 from console.db import Record
 from console.paging import Page
@@ -98,7 +98,7 @@ def present(reader: Actor, envelopes: Sequence[Envelope], *, revealed: bool = Fa
         return []
     mentioned = {pk for row in envelopes for pk in (row.actor_id, row.department_id) if pk}
     names = names_for(reader, mentioned | {reader.tenant_id})
-    rows = [_row(envelope, names) for envelope in envelopes]
+    rows = _with_shared_reasons([_row(envelope, names) for envelope in envelopes])
     if revealed:
         return rows
     concealed = _concealed_fields(rows)
@@ -146,6 +146,16 @@ def _row(envelope: Envelope, names: Mapping[Any, tuple[str, str]]) -> Row:
         verb=verb,
         noun=noun,
     )
+
+
+def _with_shared_reasons(rows: list[Row]) -> list[Row]:
+    shared = {row.id: UUID(row.details.pop(REASON_IN)) for row in rows if REASON_IN in row.details}
+    payloads = Payload.objects.filter(pk__in=set(shared.values()))
+    reasons = {payload.pk: json.loads(payload.body)["reason"] for payload in payloads}
+    return [
+        replace(row, reason=reasons.get(shared[row.id])) if row.id in shared else row
+        for row in rows
+    ]
 
 
 def _url(envelope: Envelope) -> str:

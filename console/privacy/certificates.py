@@ -6,11 +6,13 @@ from typing import Any
 from django.utils import timezone
 
 from console.db import plain
+from console.privacy.inventory import records_among
 from console.privacy.models import Erasure
 from console.proof.keys import sign
 
 HEADING = "Memwarden erasure certificate v1"
 SEALED = "note: restricted records are counted as erased, but an encrypted copy of each stays"
+NOTHING = "note: nothing was held under this exact identifier; other spellings were not erased"
 LIMITS = "backups, database logs, delivered exports, copies held by agents"
 
 
@@ -24,6 +26,7 @@ def certify(erasure: Erasure, staying: Sequence[dict[str, Any]]) -> str:
         f"asked: {plain(erasure.created_at)} by {erasure.asked_by_id or 'the operator'}",
         f"confirmed: {plain(erasure.confirmed_at)} by {erasure.confirmed_by_id or 'the operator'}",
         f"issued: {plain(timezone.now())}",
+        *([] if records_among(erasure.counts) else [NOTHING]),
         *(f"erased: {count} {kind}" for kind, count in sorted(erasure.counts.items())),
         *(
             f"restricted: {line['count']} {line['kind']} until {plain(line['until'])}"

@@ -1,6 +1,7 @@
 """Rows as plain JSON, for a subject's export and for what a least period keeps."""
 
 import base64
+from collections.abc import Callable
 from datetime import timedelta
 from decimal import Decimal
 from typing import Any
@@ -23,6 +24,11 @@ def with_content(eraser: Eraser, reach: Reach) -> QuerySet[Any]:
 def copy_of(row: Model) -> dict[str, Any]:
     fields = {column.attname: _spelled(getattr(row, column.attname)) for column in row._meta.fields}
     return {"type": kind_name(row), "fields": fields}
+
+
+def outline(*names: str) -> Callable[[Model], dict[str, Any]]:
+    """In place of `copy_of`, for a row of which only these fields are given."""
+    return lambda row: {"type": kind_name(row), "fields": {it: getattr(row, it) for it in names}}
 
 
 def _spelled(value: Any) -> Any:

@@ -10,6 +10,8 @@ from django.db.models import Model, Q, QuerySet
 
 from console.access.actors import Actor
 from console.discovery import app_modules
+from console.privacy.copying import copy_of
+from console.privacy.models import Subject
 from console.privacy.reach import Reach
 
 
@@ -59,6 +61,17 @@ class Listed:
     related: tuple[str, ...] = ()
 
 
+@dataclass(frozen=True)
+class Exported:
+    """How a subject's export gives a model's rows, where that is not simply all of them, whole."""
+
+    #: Rows that neither the export nor the subject's page owns up to.
+    confidential: Q | None = None
+    copy: Callable[[Any], dict[str, Any]] = copy_of
+    #: Fields that are given even if the rest of the row is someone else's.
+    titles: tuple[str, ...] = ()
+
+
 @dataclass
 class Declared:
     #: Each locks the rows that writers of a reach's content lock, in the order that they do.
@@ -71,6 +84,17 @@ class Declared:
     served: list[Callable[[Reach], QuerySet[Any]]] = field(default_factory=list)
     #: Each gives the objects in a reach that live on, because others wrote to them too.
     shared: list[Callable[[Reach], QuerySet[Any]]] = field(default_factory=list)
+    #: Each gives the objects that are someone else's, though a subject's reach takes them in.
+    foreign: list[Callable[[Subject], QuerySet[Any]]] = field(default_factory=list)
+    #: Each gives the objects that would lose something of a reach, and whose subjects with it.
+    containers: list[Callable[[Reach], QuerySet[Any]]] = field(default_factory=list)
+    #: Each gives the cards that agents are served now, and would not be after a reach's erasure.
+    leaving: list[Callable[[Reach], QuerySet[Any]]] = field(default_factory=list)
+    exported: dict[type[Model], Exported] = field(default_factory=dict)
+    #: What can be redacted, and how to read one's content, so that copies of it can be found.
+    redactable: dict[type[Model], Callable[[Any], Any]] = field(default_factory=dict)
+    #: Each gives the previews that wait for an actor, or a colleague, to be the second person.
+    previews: list[Callable[[Actor], QuerySet[Any]]] = field(default_factory=list)
     #: Each gives the objects that were made from something in a reach, and may quote it.
     made_from: list[Callable[[Actor, Reach], QuerySet[Any]]] = field(default_factory=list)
     #: Each takes an actor, a row about to be redacted and `Held`, and removes its echoes in others.
@@ -91,6 +115,10 @@ declare = Declared()
 def declared() -> Declared:
     app_modules("privacy")
     return declare
+
+
+def exported(model: type[Model]) -> Exported:
+    return declared().exported.get(model, Exported())
 
 
 def with_a_part_in(model: type[Model], reach: Reach) -> Q:

@@ -67,7 +67,7 @@ def expire(*, actor: Actor, each: Retainable, ids: Collection[UUID]) -> int:
 
 def unkept(tenant_id: UUID, each: Retainable, rows: QuerySet[Any]) -> QuerySet[Any]:
     """These rows, less those that are held or within their least period."""
-    keeping = Periods(tenant_id).running(each.kind)
+    keeping = Periods(tenant_id).keeping(each)
     if held := Held(tenant_id):
         keeping |= held.of_kind(each)
     return without(rows, keeping)

@@ -1,9 +1,10 @@
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 
 from console.access.kinds import KINDS
+from console.api.models import StoredReply
 from console.privacy import models
 from console.privacy.reach import Reach
-from console.privacy.registry import covered, declare_no_content, register_eraser
+from console.privacy.registry import covered, declare_no_content, eraser_of, register_eraser
 
 
 def _holds(reach: Reach) -> Q:
@@ -11,12 +12,22 @@ def _holds(reach: Reach) -> Q:
     return Q(*(("target_id__in", reach.ids(model)) for model in targets), _connector=Q.OR)
 
 
+def _forget_mentions(subjects: QuerySet[models.Subject]) -> None:
+    """The reply about someone else's hold or erasure may have named them, with their id."""
+    for subject in subjects:
+        for model in (models.Erasure, models.Hold):
+            about = model.objects.filter(tenant=subject.tenant_id).values("pk")
+            replies = StoredReply.objects.filter(object_id__in=about, body__contains=subject.pk)
+            replies.update(**eraser_of(StoredReply).blank)
+
+
 declare_no_content(models.SubjectLink, why="Only ids and kinds of object.")
 declare_no_content(models.Restricted, why="Sealed, and deleted when its least period ends.")
 register_eraser(
     models.Subject,
     rows=lambda reach: Q(pk__in=reach.ids(models.Subject)),
-    blank={"identifier": None},
+    blank={"identifier": None, "loose_key": None},
+    before=_forget_mentions,
 )
 register_eraser(models.Hold, rows=_holds, blank={"reason": None})
 # Derived, so that the events of its later steps, which hold no content, keep their payloads.

@@ -9,7 +9,10 @@ from uuid import UUID
 from django.db.models import Model, Q
 
 from console.access.kinds import kind_name
+from console.audit.models import Envelope
+from console.privacy.copying import with_content
 from console.privacy.declaring import Retainable, declared, with_a_part_in
+from console.privacy.inventory import counts_of
 from console.privacy.models import Hold, SubjectLink
 from console.privacy.reach import Reach
 from console.privacy.registry import covered, eraser_of, originals
@@ -18,9 +21,12 @@ from console.privacy.registry import covered, eraser_of, originals
 class Held:
     """False when no hold stands. Make it under the tenant lock if the answer must last."""
 
-    def __init__(self, tenant_id: UUID, *, since: datetime | None = None) -> None:
+    def __init__(
+        self, tenant_id: UUID, *, since: datetime | None = None, only: UUID | None = None
+    ) -> None:
         holds = Hold.objects.filter(tenant=tenant_id, released_at=None)
         holds = holds.filter(created_at__gt=since) if since else holds
+        holds = holds.filter(pk=only) if only else holds
         self._targets: dict[str, list[UUID]] = defaultdict(list)
         for target_type, target_id in holds.values_list("target_type", "target_id"):
             self._targets[target_type].append(target_id)
@@ -43,7 +49,9 @@ class Held:
         return covered(self._reach, *fields) | Q(**{f"{department}__in": self.departments})
 
     def of_kind(self, each: Retainable) -> Q:
-        return self.copies("place", "about", "within") if each.expire else self.rows(each.model)
+        if not each.expire:
+            return self.rows(each.model)
+        return self.copies("place", "about", "within") | Q(pk__in=self._reach.ids(Envelope))
 
     def covers(self, row: Any) -> bool:
         if row.department_id in self.departments:
@@ -53,10 +61,19 @@ class Held:
         return bool(type(row)._base_manager.filter(self.rows(type(row)), pk=row.pk).exists())
 
     def anything_in(self, reach: Reach) -> bool:
-        return bool(self) and any(
+        if not self:
+            return False
+        reads = Envelope.objects.filter(pk__in=reach.ids(Envelope))
+        return reads.filter(self.copies("department_id", "object_id", "parent_id")).exists() or any(
             eraser.queryset(reach).filter(self.rows(eraser.model)).exists()
             for eraser in originals()
         )
+
+    def counts(self) -> dict[str, int]:
+        """The records protected now, by kind."""
+        reach = Reach(partial(self._ids, departments=self.departments))
+        content = (it for it in originals() if it.model._meta.app_label != "privacy")
+        return counts_of((it, with_content(it, reach)) for it in content) if self else {}
 
     def _ids(self, model: type[Model], departments: list[UUID]) -> Any:
         name, rows = kind_name(model), model._base_manager.order_by()

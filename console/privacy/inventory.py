@@ -1,20 +1,21 @@
 """What is held about a subject, and what else touches them. The caller has authorised it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 from uuid import UUID
 
-from django.db.models import Count, Max, Model, Q, QuerySet
+from django.db.models import Count, Max, Model, QuerySet
 
 from console.access.actors import Actor
-from console.access.kinds import KINDS, kind_name, url_of
+from console.access.kinds import kind_name, url_of
 from console.audit.models import Envelope, Nature
 from console.audit.selectors import names_for
 from console.privacy.alternatives import indexed
+from console.privacy.copies import holding
 from console.privacy.copying import with_content
-from console.privacy.declaring import declared
+from console.privacy.declaring import declared, exported
 from console.privacy.models import Subject
 from console.privacy.reach import Reach
 from console.privacy.registry import Eraser, covered, eraser_of, erasers, originals
@@ -42,13 +43,33 @@ def is_ours(eraser: Eraser) -> bool:
     return eraser.model is not Subject and eraser.model._meta.app_label == "privacy"
 
 
-def counts_in(reach: Reach, *, precautions: bool = True) -> dict[str, int]:
-    counted = (
-        (kind_name(eraser.model), with_content(eraser, reach).count())
-        for eraser in reversed(erasers())
-        if not is_ours(eraser) and (precautions or not eraser.precaution)
-    )
-    return {name: count for name, count in counted if count}
+def counts_in(reach: Reach) -> dict[str, int]:
+    """Rows by kind that destroying it would take."""
+    theirs = (eraser for eraser in reversed(erasers()) if not is_ours(eraser))
+    return counts_of((eraser, with_content(eraser, reach)) for eraser in theirs)
+
+
+def disclosed(reach: Reach) -> Iterator[tuple[Eraser, QuerySet[Any]]]:
+    """What a subject's page counts and their export gives."""
+    for eraser in reversed(erasers()):
+        if not (is_ours(eraser) or eraser.precaution):
+            rows, confidential = with_content(eraser, reach), exported(eraser.model).confidential
+            yield eraser, rows.exclude(confidential) if confidential else rows
+
+
+def counts_of(found: Iterable[tuple[Eraser, QuerySet[Any]]]) -> dict[str, int]:
+    return {kind_name(eraser.model): count for eraser, rows in found if (count := rows.count())}
+
+
+def records_among(counts: Mapping[str, int]) -> int:
+    """Less the identifier itself, and what only describes other records."""
+    return sum(counts.get(kind_name(it.model), 0) for it in originals() if it.model is not Subject)
+
+
+def leaving_service(reach: Reach) -> tuple[int, list[Any]]:
+    """How many cards would no longer be served, and the first of them."""
+    found = [find(reach) for find in declared().leaving]
+    return sum(it.count() for it in found), [card for it in found for card in it[:MOST_OTHERS]]
 
 
 def newest_in(reach: Reach) -> Iterator[Item]:
@@ -99,38 +120,12 @@ def others_touching(actor: Actor, subject: Subject) -> list[dict[str, str]]:
     for runs in runs_served(reach):
         outside = runs.exclude(eraser_of(runs.model).rows(reach))
         found.append(("served", runs.model, outside.values_list("pk")))
-    for eraser in originals():
-        if eraser.model is not Subject and (mentions := _mentions(actor, eraser, subject)):
-            found.append(("mentions", *mentions))
+    for model, ids in holding(actor, [subject.identifier or ""], outside=reach):
+        if model is not Subject:
+            found.append(("mentions", model, ids))
     others = {
         (why, str(pk)): kind_name(model)
         for why, model, ids in found
         for (pk,) in ids.distinct()[:MOST_OTHERS]
     }
     return [{"type": name, "id": pk, "why": why} for (why, pk), name in others.items()]
-
-
-def _mentions(
-    actor: Actor, eraser: Eraser, subject: Subject
-) -> tuple[type[Model], QuerySet[Any, Any]] | None:
-    """The objects whose text holds the identifier. A part counts for the object that it is in."""
-    fields = eraser.model._meta.fields
-    texts = [it.name for it in fields if it.name in eraser.blank and _is_text(it)]
-    owners = [
-        ("pk", eraser.model),
-        *((it.name, it.related_model) for it in fields if it.is_relation),
-    ]
-    erasable = {each.model for each in originals()}
-    for path, model in owners:
-        if texts and model in erasable and kind_name(model) in KINDS:
-            said = Q(
-                *((f"{name}__icontains", subject.identifier) for name in texts), _connector=Q.OR
-            )
-            seen = {f"{path}__in": KINDS[kind_name(model)].visible(actor).values("pk")}
-            rows = eraser.model._base_manager.filter(said, **seen).order_by()
-            return model, rows.exclude(eraser.rows(Reach.of_subject(subject))).values_list(path)
-    return None
-
-
-def _is_text(column: Any) -> bool:
-    return column.get_internal_type() in ("CharField", "TextField") and not column.choices

@@ -51,9 +51,9 @@ def subject_key(tenant_id: UUID, identifier: str) -> str:
     return salted_hmac("console.privacy.subject", text, algorithm="sha256").hexdigest()
 
 
-def append(entry: Entry) -> None:
+def append(*entries: Entry) -> None:
     """Call it last in the destroying transaction: nothing then commits without its line."""
-    _write([entry.line])
+    _write(entry.line for entry in entries)
 
 
 def merge(entries: Iterable[Entry]) -> None:

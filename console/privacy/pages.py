@@ -6,11 +6,12 @@ from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
 
 from console.access.actors import Actor
-from console.access.kinds import kind_name
+from console.access.kinds import kind_name, url_of
 from console.access.permissions import oversees
 from console.access.roles import Right
 from console.access.web import PageRequest
 from console.privacy import two_person
+from console.privacy.declaring import declared
 from console.privacy.held import Held
 from console.privacy.models import ErasureStatus, Hold
 from console.privacy.selectors import erasures_for, holds_for, oversees_everywhere, subjects_for
@@ -38,7 +39,7 @@ def register() -> None:
         NavItem(admin, _("Two-person control"), "user-check", "two_person_control", 31, oversees),
     )
     register_tile(waiting_for_confirmation, order=20)
-    for slot in ("session", "workspace", "department", "card"):
+    for slot in ("session", "workspace", "department", "card", "approval"):
         register_panel(Panel(slot, "privacy/parts/panel.html", privacy_panel, order=90))
 
 
@@ -46,13 +47,20 @@ def waiting_for_confirmation(actor: Actor) -> Listing | None:
     if not oversees(actor):
         return None
     asked = two_person.confirmations_for(actor).filter(two_person.pending()).order_by("pk")
-    previewed = erasures_for(actor).filter(status=ErasureStatus.PREVIEWED).order_by("pk")
-    entries = [
-        Entry(row.label, reverse(kind_name(row), args=[row.pk]), at=row.created_at)
-        for rows in (asked, previewed)
-        for row in rows[:MOST_ENTRIES]
-    ]
-    return Listing(_("Waiting for confirmation"), entries)
+    entries = [_entry(row) for row in asked[:MOST_ENTRIES]] + waiting_previews(actor, MOST_ENTRIES)
+    return Listing(_("Waiting for confirmation"), entries, reverse("two_person_control"))
+
+
+def waiting_previews(actor: Actor, most: int) -> list[Entry]:
+    """Erasures and, while they take a second person, purges. Each is confirmed on its own page."""
+    found = [erasures_for(actor).filter(status=ErasureStatus.PREVIEWED)]
+    if two_person.is_on(actor.tenant_id):
+        found += [find(actor) for find in declared().previews]
+    return [_entry(row) for rows in found for row in rows.order_by("pk")[:most]]
+
+
+def _entry(row: Any) -> Entry:
+    return Entry(row.label, url_of(row), at=row.created_at)
 
 
 def privacy_panel(request: PageRequest, target: Any) -> dict[str, Any] | None:
@@ -69,5 +77,9 @@ def privacy_panel(request: PageRequest, target: Any) -> dict[str, Any] | None:
         "holds": holds_for(actor).filter(target_id=target.pk, released_at=None),
         "subjects": subjects_for(actor).filter(links__object_id=target.pk)[:MOST_ENTRIES],
         "may_hold": may_audit and kind in Hold.Target.values,
-        "may_redact": may_administer and kind == "card" and target.key is not None,
+        "may_redact": may_administer and kind in ("card", "approval") and _has_content(target),
     }
+
+
+def _has_content(target: Any) -> bool:
+    return (target.key if kind_name(target) == "card" else target.proposed_arguments) is not None

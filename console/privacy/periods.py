@@ -7,15 +7,16 @@ from itertools import islice
 from typing import Any
 from uuid import UUID
 
-from django.db.models import Count, Max, Q, QuerySet
+from django.db.models import Count, Exists, Max, OuterRef, Q, QuerySet
 from django.utils import timezone
 
 from console.db import Record
 from console.privacy.copying import copy_of, with_content
-from console.privacy.declaring import Retainable, declared, with_a_part_in
+from console.privacy.declaring import Part, Retainable, declared, with_a_part_in
 from console.privacy.models import Erasure, Restricted, RetentionRule
 from console.privacy.reach import Reach
 from console.privacy.registry import eraser_of, originals
+from console.privacy.restricted import copies_in
 from console.sealed import seal
 
 BATCH = 200
@@ -54,6 +55,18 @@ class Periods:
             if each.kind in kinds:
                 yield each, each.rows(self.tenant_id).filter(self.running(each.kind))
 
+    def keeping(self, each: Retainable) -> Q:
+        """Rows of this kind that a period keeps: their own, their whole's or a part's."""
+        kept = self.running(each.kind)
+        for other, young in self.young():
+            if other is each:
+                continue
+            if other.with_parts:
+                kept |= _inside(other, young)
+            elif not each.expire:
+                kept |= _holding(each, young)
+        return kept
+
     def young_in(self, reach: Reach) -> Iterator[tuple[Retainable, QuerySet[Any]]]:
         for each, rows in self.young():
             reached = eraser_of(each.model).rows(reach) | with_a_part_in(each.model, reach)
@@ -61,7 +74,7 @@ class Periods:
 
     def must_stay(self, reach: Reach) -> list[dict[str, Any]]:
         """What destroying the reach would restrict, as `{kind, count, until}`."""
-        return [
+        return self.staying(copies_in(self.tenant_id, reach).filter(erasure=None)) + [
             line
             for each, rows in self.young_in(reach)
             for line in self._summed(each.kind, list(rows.values_list("place", "since")))
@@ -83,6 +96,8 @@ class Periods:
 
     def restrict(self, reach: Reach, erasure: Erasure | None) -> None:
         """Seal a copy of each row that must stay, before the reach is destroyed."""
+        if erasure:
+            copies_in(self.tenant_id, reach).filter(erasure=None).update(erasure=erasure)
         copies = (
             Restricted(
                 tenant_id=self.tenant_id,
@@ -105,6 +120,33 @@ class Periods:
         if rows:
             until = max(self.end(kind, place, since) for place, since in rows)
             yield {"kind": kind, "count": len(rows), "until": until}
+
+
+def _inside(whole: Retainable, young: QuerySet[Any]) -> Q:
+    """Rows that are about one of these wholes, or about a part of one."""
+    found = Q(pk__in=())
+    for field in ("about", "within"):
+        found |= Q(Exists(young.filter(pk=OuterRef(field))))
+        for part in _parts_with_ids(whole):
+            named = part.model._base_manager.filter(pk=OuterRef(OuterRef(field)))
+            found |= Q(Exists(young.filter(pk__in=named.values(part.via))))
+    return found
+
+
+def _holding(whole: Retainable, young: QuerySet[Any]) -> Q:
+    """Rows that one of these is about, itself or through a part."""
+    found = Q(pk__in=())
+    for field in ("about", "within"):
+        found |= Q(Exists(young.filter(**{field: OuterRef("pk")})))
+        for part in _parts_with_ids(whole):
+            own = part.model._base_manager.filter(**{part.via: OuterRef(OuterRef("pk"))})
+            found |= Q(Exists(young.filter(**{f"{field}__in": own.values("pk")})))
+    return found
+
+
+def _parts_with_ids(whole: Retainable) -> list[Part]:
+    parts = declared().parts
+    return [it for it in parts if it.whole is whole.model and issubclass(it.model, Record)]
 
 
 def _parts(whole: Any, reach: Reach) -> Iterator[Any]:

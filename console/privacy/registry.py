@@ -109,6 +109,17 @@ def unaccounted_fields(model: type[Model]) -> list[str]:
     ]
 
 
+def content_fields(eraser: Eraser) -> list[str]:
+    """The text that the eraser clears, or that goes with the row."""
+    return [
+        column.name
+        for column in eraser.model._meta.fields
+        if isinstance(column, TEXT_FIELDS)
+        and not column.choices
+        and (column.name in eraser.blank or (eraser.delete and column.name not in eraser.keep))
+    ]
+
+
 def eraser_of(model: type[Model]) -> Eraser:
     app_modules("erasers")
     return _erasers[model]

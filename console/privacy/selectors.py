@@ -1,10 +1,11 @@
-from django.db.models import OuterRef, Q, QuerySet, Subquery
+from django.db.models import Exists, OuterRef, Q, QuerySet, Subquery
 
 from console.access.actors import Actor
 from console.access.permissions import NOTHING, by_role
 from console.access.roles import Right
 from console.errors import Forbidden
-from console.privacy.models import Erasure, Hold, RetentionRule, Subject
+from console.notifications.models import Notification
+from console.privacy.models import Erasure, Hold, RetentionRule, Subject, SubjectLink
 
 
 def oversees_everywhere(actor: Actor) -> bool:
@@ -28,10 +29,17 @@ def erasures_for(actor: Actor) -> QuerySet[Erasure]:
     return rows.select_related("subject", "asked_by", "confirmed_by")
 
 
+def anyone_told_of(erasure: Erasure) -> bool:
+    return Notification.objects.filter(notice__object_id=erasure.pk).exists()
+
+
 def holds_for(actor: Actor) -> QuerySet[Hold]:
     """Only admins and auditors: that someone is under a hold is itself confidential."""
     named = Subject.objects.filter(pk=OuterRef("target_id")).values("identifier")
-    rows = Hold.objects.filter(_overseen(actor)).annotate(subject=Subquery(named))
+    links = SubjectLink.objects.filter(subject=OuterRef("target_id"))
+    rows = Hold.objects.filter(_overseen(actor)).annotate(
+        subject=Subquery(named), linked=Exists(links)
+    )
     return rows.select_related("department", "placed_by")
 
 

@@ -4,12 +4,13 @@ from collections.abc import Callable, Iterable
 from typing import Any
 from uuid import UUID
 
-from django.db.models import QuerySet
+from django.db.models import Model, QuerySet
 
 from console.access.kinds import kind_name
 from console.bulk import insert_all, new_row
 from console.db import Record, lock_tenant
 from console.prepared import prepared
+from console.privacy.identifiers import loose_key
 from console.privacy.models import Subject, SubjectLink
 
 
@@ -20,7 +21,10 @@ def subject_ids(tenant_id: UUID, identifiers: Iterable[str]) -> dict[str, UUID]:
     if new := wanted - known.keys():
         # Sorted, so that two writers of the same new names cannot wait on each other.
         Subject.objects.bulk_create(
-            [Subject(tenant_id=tenant_id, identifier=name) for name in sorted(new)],
+            [
+                Subject(tenant_id=tenant_id, identifier=name, loose_key=loose_key(name))
+                for name in sorted(new)
+            ],
             ignore_conflicts=True,
         )
         known = ask_for_subjects(tenant_id, wanted)()
@@ -59,7 +63,7 @@ def link_subjects(
     link_all((target, subject_id) for subject_id in ids)
 
 
-def link_all(pairs: Iterable[tuple[Record, UUID]]) -> None:
+def link_all(pairs: Iterable[tuple[Model, UUID]]) -> None:
     links = [
         new_row(SubjectLink, subject_id=subject_id, object_type=kind_name(row), object_id=row.pk)
         for row, subject_id in pairs

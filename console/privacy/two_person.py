@@ -225,7 +225,7 @@ def _ask(actor: Actor, action: str, needed: _SecondNeededError, given: Any) -> C
 
 
 def _said(arguments: dict[str, Any]) -> dict[str, Any]:
-    return {name: value for name, value in arguments.items() if value is not None}
+    return {name: value for name, value in arguments.items() if value not in (None, [])}
 
 
 def _open(actor: Actor, confirmation_id: UUID) -> tuple[Actor, Confirmation]:

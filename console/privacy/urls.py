@@ -1,6 +1,6 @@
 from django.urls import path
 
-from console.privacy.views import control, erasures, holds, retention, subjects
+from console.privacy.views import control, erasures, holds, redactions, retention, subjects
 
 ERASURE = "erasures/<uuid:erasure_id>/"
 CONFIRMATION = "two-person-control/<uuid:confirmation_id>/"
@@ -16,7 +16,7 @@ urlpatterns = [
     path(f"{ERASURE}cancel/", erasures.erasure_cancel, name="erasure_cancel"),
     path(f"{ERASURE}certificate/", erasures.erasure_certificate, name="erasure_certificate"),
     path(f"{ERASURE}restricted/", erasures.erasure_restricted, name="erasure_restricted"),
-    path("redactions/new/", erasures.redact, name="redact"),
+    path("redactions/new/", redactions.redact, name="redact"),
     path("holds/", holds.hold_list, name="holds"),
     path("holds/new/", holds.hold_new, name="hold_new"),
     path("holds/<uuid:hold_id>/", holds.hold_detail, name="hold"),

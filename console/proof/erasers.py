@@ -1,4 +1,6 @@
-from console.audit.models import Payload
+from django.db.models import Q
+
+from console.audit.models import Envelope, Payload
 from console.privacy.registry import covered, declare_no_content, register_eraser
 from console.proof.erasure import erase_payloads, restating
 from console.proof.models import Checkpoint, Leaf, Log, SigningKey, Verification
@@ -8,7 +10,9 @@ declare_no_content(
 )
 register_eraser(
     Payload,
-    rows=lambda reach: covered(reach, "envelope__object_id", "envelope__parent_id"),
+    rows=lambda reach: (
+        covered(reach, "envelope__object_id", "envelope__parent_id") | Q(pk__in=reach.ids(Envelope))
+    ),
     delete=True,
     remove=erase_payloads,
     around=restating,

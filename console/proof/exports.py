@@ -16,9 +16,9 @@ from console.access.roles import Right
 from console.audit.models import Envelope
 from console.audit.presenter import present
 from console.audit.selectors import filter_trail
-from console.audit.services import record_read
 from console.db import plain
 from console.paging import chunks
+from console.privacy.reasons import people_in, record_export
 from console.proof.models import Log
 from console.spreadsheets import csv_lines
 
@@ -46,9 +46,9 @@ def export_trail(*, reader: Actor, format: str, **filters: Any) -> StreamingHttp
     require_anywhere(reader, Right.AUDIT)
     events = filter_trail(reader, **filters)
     details = {"format": format, "filters": {name: it for name, it in filters.items() if it}}
-    record_read(
-        "audit.trail.exported", actor=reader, target=Log.of(reader.tenant_id), details=details
-    )
+    people = people_in([filters["object"]]) if filters.get("object") else ()
+    log = Log.of(reader.tenant_id)
+    record_export("audit.trail.exported", actor=reader, target=log, details=details, people=people)
     lines = WRITERS[format](_described(reader, events))
     return download("audit-trail", format, (line.encode() for line in lines))
 

@@ -1,11 +1,13 @@
+import json
 from typing import Any
 from uuid import UUID
 
 from django.db.models import Exists, F, OuterRef, Q, QuerySet
 
 from console.access.actors import Actor
-from console.audit.models import Envelope, Payload
-from console.privacy.declaring import Retainable, declare
+from console.audit.models import Envelope, Nature, Payload
+from console.privacy.declaring import Exported, Retainable, declare
+from console.privacy.destroying import LEGAL_HOLD
 from console.privacy.models import RecordKind
 from console.proof.erasure import expirable, expire_payloads
 
@@ -24,8 +26,21 @@ def _expire(actor: Actor, payloads: QuerySet[Payload]) -> int:
     return expire_payloads(actor=actor, events=events)
 
 
+def _copy(payload: Payload) -> dict[str, Any]:
+    event, said = payload.envelope, json.loads(payload.body)
+    # A reader's event can be about the subject while its object, and so its label, is not.
+    parts = ("reason", "details") + (("label", "changes") if event.nature == Nature.CHANGE else ())
+    fields = {name: getattr(event, name) for name in ("id", "at", "action", "object_id")}
+    body = {name: said.get(name) for name in parts}
+    return {"type": "payload", "fields": fields | {"actor": said.get("actor"), "body": body}}
+
+
+_ABOUT_HOLDS = Q(envelope__object_type__in=("hold", "confirmation")) | Q(
+    envelope__nature=Nature.REFUSAL, body__contains=f'"{LEGAL_HOLD}"'
+)
 _EXPIRABLE = Q(Exists(expirable(Envelope.objects.filter(pk=OuterRef("pk")))))
 
+declare.exported[Payload] = Exported(confidential=_ABOUT_HOLDS, copy=_copy)
 declare.retainable.append(
     Retainable(RecordKind.AUDIT_PAYLOADS, Payload, _payloads, ended=_EXPIRABLE, expire=_expire)
 )

@@ -18,6 +18,7 @@ from memory_app.models import (
     Source,
     Status,
 )
+from memory_app.rules.people import note_people
 from memory_app.rules.policy import OWN_WRITE, Verdict
 from memory_app.rules.screening import fingerprint, quarantine_mark
 from memory_app.rules.sheet import Sheet
@@ -174,8 +175,7 @@ def edited(sheet: Sheet, like: CardVersion, changes: Mapping[str, Any], reason: 
     if "value" in changes:
         sheet.room.check_size(draft.value)
         draft.source, draft.agent_id, draft.vouched = Source.USER, None, True
-    if draft.subject:
-        draft.about = sorted({*draft.about, draft.subject})
+    note_people(sheet, draft, like)
     if "expires_at" in changes:
         _check_lifetime(sheet, draft.kind, draft.expires_at)
     elif "kind" in changes:

@@ -17,10 +17,11 @@ from console.access.permissions import require_anywhere
 from console.access.roles import Right
 from console.access.selectors import departments_for
 from console.audit.models import Nature
-from console.audit.services import Event, record_all, record_read
+from console.audit.services import Event, record_all
 from console.db import plain
 from console.errors import Refused
 from console.paging import chunks
+from console.privacy.reasons import people_in, record_export
 from console.proof.exports import json_line
 from console.spreadsheets import csv_lines, defuse
 from memory_app.filters import filter_cards
@@ -63,31 +64,32 @@ def export_cards(
     }
     place = departments_for(actor).filter(slug=filter.get("department")).first()
     details = {"format": format, "filters": asked, "cards": cards.count(), "reveal": reveal}
-    record_read(
+    why = record_export(
         "memory.cards.exported",
         actor=actor,
         target=place or actor.tenant,
         reason=reason,
         details=details,
+        people=people_in(cards.values("pk")) if reason else (),
     )
-    return WRITERS[format](_rows(actor, cards, reveal, reason))
+    return WRITERS[format](_rows(actor, cards, reveal, why))
 
 
-def _rows(actor: Actor, cards: QuerySet[Card], reveal: bool, reason: str) -> Rows:
+def _rows(actor: Actor, cards: QuerySet[Card], reveal: bool, why: dict[str, Any]) -> Rows:
     slugs: dict[Any, str] = dict(actor.tenant.departments.values_list("pk", "slug"))
     for found in chunks(cards.select_related("workspace", "current")):
         shown = [card for card in found if reveal and card.hidden and may_reveal(actor, card)]
         if shown:
-            _record_reveals(actor, shown, reason)
+            _record_reveals(actor, shown, why)
         revealed = {card.pk for card in shown}
         for card in found:
             yield _row(card, slugs.get(card.department_id), card.pk in revealed)
 
 
 @transaction.atomic
-def _record_reveals(actor: Actor, cards: list[Card], reason: str) -> None:
-    read = partial(Event, "memory.card.revealed", reason=reason, nature=Nature.READ)
-    record_all([read(card, details={"export": True}) for card in cards], actor=actor)
+def _record_reveals(actor: Actor, cards: list[Card], why: dict[str, Any]) -> None:
+    read = partial(Event, "memory.card.revealed", nature=Nature.READ)
+    record_all([read(card, details={"export": True, **why}) for card in cards], actor=actor)
 
 
 def _row(card: Card, department: str | None, revealed: bool) -> dict[str, Any]:

@@ -110,6 +110,12 @@ ROUTES = [
     Route("GET /redactions/new/?card_id={leaked_card}", allowed=ADMINS),
     Route("POST /redactions/new/?card_id={leaked_card}", allowed=ADMINS, body={"reason": "Leak"}),
     Route("POST /api/v1/redactions/", allowed=ADMINS, body=redaction, hidden=ELSEWHERE),
+    Route(
+        "POST /api/v1/redactions/preview/",
+        allowed=ADMINS,
+        body=lambda scene: {"card_id": scene.leaked_card.pk, "text": "hunter2"},
+        hidden=ELSEWHERE,
+    ),
     *page_and_api("GET /holds/", allowed=OVERSEERS | ELSEWHERE, lists="hold"),
     Route("GET /holds/new/", allowed=AUDITORS | ELSEWHERE),
     Route(

@@ -1,3 +1,3 @@
-from console.privacy.api import control, erasures, keeping, subjects
+from console.privacy.api import control, erasures, keeping, redactions, subjects
 
-__all__ = ["control", "erasures", "keeping", "subjects"]
+__all__ = ["control", "erasures", "keeping", "redactions", "subjects"]

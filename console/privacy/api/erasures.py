@@ -4,15 +4,13 @@ from uuid import UUID
 from django.db.models import QuerySet
 from django.http import StreamingHttpResponse
 
-from console.access.kinds import kind_name
 from console.api import fields
 from console.api.routes import PEOPLE, Call, Paging, Router
 from console.db import one
-from console.privacy import inventory
-from console.privacy.api.subjects import SubjectIn
-from console.privacy.models import Erasure, ErasureStatus, RecordKind
+from console.privacy.api.subjects import SIMILAR, RestrictedOut, SubjectIn, SubjectSummaryOut
+from console.privacy.models import Erasure, ErasureStatus
 from console.privacy.selectors import erasures_for, require_oversight_everywhere
-from console.privacy.services import erasures, redactions
+from console.privacy.services import erasures
 
 router = Router("Privacy")
 
@@ -31,10 +29,15 @@ class OtherRecordOut(fields.Out):
     why = fields.Choice(["mentions", "served", "shared"])
 
 
-class RestrictedOut(fields.Out):
-    kind = fields.Choice(RecordKind.values)
-    count = fields.Integer()
-    until = fields.Time()
+class AffectedOut(fields.Out):
+    id = fields.Id()
+    subject = fields.Text(source="identifier")
+    records = fields.Integer(help_text="How many of theirs would lose something.")
+
+
+class LeavingCardOut(fields.Out):
+    id = fields.Id()
+    scope_type = fields.Text(source="workspace.scope_type")
 
 
 class ErasureSummaryOut(fields.Out):
@@ -57,23 +60,20 @@ class ErasureOut(ErasureSummaryOut):
     held = fields.Boolean(source="outlook.held")
     unclaimed_requests = fields.Integer(source="outlook.unclaimed_requests")
     restricted = RestrictedOut(many=True, source="outlook.restricted")
+    found = fields.Integer(source="outlook.found", help_text="0 if nothing is held about them.")
+    similar = SubjectSummaryOut(many=True, source="outlook.similar", help_text=SIMILAR)
+    affected = AffectedOut(
+        many=True, source="outlook.affected", help_text="Other people who would lose something."
+    )
+    affected_count = fields.Integer(source="outlook.affected_count")
+    leaving_service = LeavingCardOut(
+        many=True, source="outlook.leaving_service", help_text="Cards that agents would lose."
+    )
+    leaving_service_count = fields.Integer(source="outlook.leaving_service_count")
 
     def to_representation(self, erasure: Any) -> Any:
         erasure.outlook = erasures.outlook(erasure)
         return super().to_representation(erasure)
-
-
-class RedactionIn(fields.Shape):
-    card_id = fields.Id(required=False)
-    event_id = fields.Id(required=False)
-    reason = fields.Text(help_text="Kept in the audit trail, so do not quote what is redacted.")
-
-
-class RedactionOut(fields.Out):
-    id = fields.Id(help_text="The card's or the event's.")
-    type = fields.Choice(["card", "event"])
-    status = fields.Choice(["erased"])
-    made_from_it = fields.List(fields.Id(), help_text="Cards made from it, whose values stay.")
 
 
 @router.list("erasures/", query=ErasureFilter, reply=ErasureSummaryOut, callers=PEOPLE)
@@ -113,11 +113,3 @@ def cancel_erasure(call: Call, erasure_id: UUID) -> Erasure:
 def export_restricted(call: Call, erasure_id: UUID) -> StreamingHttpResponse:
     """What a least period keeps of an erasure, as JSON Lines. This is recorded."""
     return erasures.export_restricted(actor=call.actor, erasure_id=erasure_id)
-
-
-@router.post("redactions/", body=RedactionIn, reply=RedactionOut, callers=PEOPLE)
-def redact(call: Call) -> dict[str, Any]:
-    """Destroy one card, with all its versions, or one event. There is no undo."""
-    target = redactions.redact(actor=call.actor, **call.data)
-    copies = [item.id for item in inventory.made_from(call.actor, target)]
-    return {"id": target.pk, "type": kind_name(target), "status": "erased", "made_from_it": copies}

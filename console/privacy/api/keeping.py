@@ -1,3 +1,4 @@
+from typing import Any
 from uuid import UUID
 
 from django.db.models import QuerySet
@@ -6,7 +7,7 @@ from console.access.permissions import require_oversight
 from console.api import fields
 from console.api.routes import PEOPLE, Call, Paging, Reply, Router
 from console.db import one
-from console.privacy.api.subjects import PrivacyReasonIn
+from console.privacy.api.subjects import SIMILAR, PrivacyReasonIn, SubjectSummaryOut
 from console.privacy.models import Hold, RecordKind, RetentionRule
 from console.privacy.selectors import holds_for, require_oversight_everywhere, rules_for
 from console.privacy.services import holds, retention
@@ -39,6 +40,12 @@ class HoldOut(fields.Out):
     placed_by = fields.Text(source="placed_by.username", allow_null=True)
     created_at = fields.Time()
     released_at = fields.Time(allow_null=True)
+    covers = fields.Integer(source="coverage.covers", help_text="Records that it protects now.")
+    similar = SubjectSummaryOut(many=True, source="coverage.similar", help_text=SIMILAR)
+
+    def to_representation(self, hold: Any) -> Any:
+        hold.coverage = holds.coverage(hold)
+        return super().to_representation(hold)
 
 
 class RetentionTermsIn(fields.Shape):
@@ -63,6 +70,7 @@ class RetentionRuleOut(fields.Out):
 class RetentionPreviewOut(fields.Out):
     count = fields.Integer(help_text="Would be deleted now.")
     kept = fields.Integer(help_text="Old enough, but held or within a least period.")
+    counts = fields.JsonObject(help_text="The rows that would go, by kind, parts included.")
 
 
 @router.list("holds/", query=HoldFilter, reply=HoldOut, callers=PEOPLE)
@@ -113,7 +121,7 @@ def set_retention_rule(call: Call) -> Reply:
     callers=PEOPLE,
     replays=False,
 )
-def preview_retention_rule(call: Call) -> dict[str, int]:
+def preview_retention_rule(call: Call) -> dict[str, Any]:
     """Count what a rule would delete now, without saving it."""
     return retention.preview_rule(actor=call.actor, **call.data)
 

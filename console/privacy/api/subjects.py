@@ -6,11 +6,13 @@ from django.http import StreamingHttpResponse
 
 from console.api import fields
 from console.api.routes import PEOPLE, Call, Router
-from console.privacy.models import Subject
+from console.privacy.models import RecordKind, Subject
 from console.privacy.selectors import require_oversight_everywhere, subjects_for
 from console.privacy.services import subjects
 
 router = Router("Privacy")
+
+SIMILAR = "Other subjects, whose identifiers nearly match."
 
 
 class PrivacyReasonIn(fields.Shape):
@@ -25,6 +27,12 @@ class SubjectSummaryOut(fields.Out):
     id = fields.Id()
     subject = fields.Text(source="identifier", allow_null=True)
     created_at = fields.Time()
+
+
+class RestrictedOut(fields.Out):
+    kind = fields.Choice(RecordKind.values)
+    count = fields.Integer()
+    until = fields.Time()
 
 
 class SubjectRecordOut(fields.Out):
@@ -47,6 +55,8 @@ class SubjectOut(fields.Out):
     created_at = fields.Time()
     held = fields.Boolean()
     counts = fields.JsonObject()
+    similar = SubjectSummaryOut(many=True, help_text=SIMILAR)
+    restricted = RestrictedOut(many=True, help_text="Sealed copies that a least period keeps.")
     records = SubjectRecordOut(many=True, help_text="The newest of each kind; the export has all.")
     served_to = SubjectRecordOut(many=True)
     read_by = SubjectReaderOut(many=True)
@@ -81,5 +91,5 @@ def read_subject(call: Call, subject_id: UUID) -> dict[str, Any]:
     download="*/*",
 )
 def export_subject(call: Call, subject_id: UUID) -> StreamingHttpResponse:
-    """Everything held about a subject, unmasked, as JSON Lines. This is recorded."""
+    """All that is held about a subject, as JSON Lines, with others masked. This is recorded."""
     return subjects.export_subject(actor=call.actor, subject_id=subject_id, **call.data)

@@ -9,6 +9,8 @@ class Subject(Record):
 
     tenant = models.ForeignKey(Tenant, models.PROTECT, related_name="+", db_index=False)
     identifier = models.CharField(max_length=255, null=True)
+    #: Finds other spellings of the identifier; see `identifiers.loose_key`.
+    loose_key = models.CharField(max_length=255, null=True)
 
     department_id = None
 
@@ -17,6 +19,7 @@ class Subject(Record):
         constraints = [
             models.UniqueConstraint(fields=["tenant", "identifier"], name="subject_identifier")
         ]
+        indexes = [models.Index(fields=["tenant", "loose_key"], name="subject_by_loose_key")]
 
     @property
     def label(self) -> str:

@@ -22,16 +22,19 @@ from console.errors import Conflict
 from console.jobs.queue import enqueue
 from console.notifications.services import notify
 from console.paging import chunks
-from console.privacy import files, inventory, ledger, two_person
+from console.privacy import files, inventory, ledger, reasons, two_person
 from console.privacy.certificates import certify
 from console.privacy.destroying import destroy
 from console.privacy.held import Held
+from console.privacy.identifiers import similar_to
 from console.privacy.models import Erasure, ErasureStatus
 from console.privacy.periods import Periods
 from console.privacy.reach import Reach
 from console.privacy.registry import eraser_of
+from console.privacy.restricted import readable
 from console.privacy.selectors import erasures_for
 from console.privacy.services.subjects import json_lines
+from console.privacy.sharing import people_affected
 from console.privacy.subjects import subject_named
 from console.sealed import unseal
 
@@ -44,21 +47,17 @@ def preview_erasure(*, actor: Actor, subject: str, reason: str) -> Erasure:
     """Someone of whom nothing is held can be erased too: the certificate then says so."""
     require(actor, Right.ADMINISTER, actor.tenant)
     person = subject_named(actor.tenant_id, subject)
+    # Made first, so that confirming need only look at the events that are newer than its id.
+    erasure = Erasure(tenant_id=actor.tenant_id, reason=reason, asked_by=actor.person)
     # These read whole tables, so they run before any lock is taken.
-    counts = inventory.counts_in(Reach.of_subject(person))
-    others = inventory.others_touching(actor, person)
+    reasons.link_reads(person)
+    erasure.counts = inventory.counts_in(Reach.of_subject(person))
+    erasure.others = inventory.others_touching(actor, person)
     with transaction.atomic():
         lock_tenant(actor.tenant_id, shared=True)
-        erasure = Erasure(
-            tenant_id=actor.tenant_id,
-            # Read again, since another erasure of them may have ended meanwhile.
-            subject=subject_named(actor.tenant_id, subject),
-            reason=reason,
-            status=ErasureStatus.PREVIEWED.value,
-            counts=counts,
-            others=others,
-            asked_by=actor.person,
-        )
+        # Read again, since another erasure of them may have ended meanwhile.
+        erasure.subject = subject_named(actor.tenant_id, subject)
+        erasure.status = ErasureStatus.PREVIEWED.value
         parts = {"parent": erasure.subject, "reason": reason}
         create("privacy.erasure.previewed", actor=actor, row=erasure, **parts)
         if two_person.binds(actor):
@@ -67,16 +66,31 @@ def preview_erasure(*, actor: Actor, subject: str, reason: str) -> Erasure:
 
 
 def outlook(erasure: Erasure) -> dict[str, Any]:
-    """What stands in its way, or stays after it, as of now."""
-    periods = Periods(erasure.tenant_id)
+    """What stands in its way, whom else it touches and what stays after it, as of now."""
+    periods, subject = Periods(erasure.tenant_id), erasure.subject
+    found = inventory.records_among(erasure.counts)
     if erasure.status != ErasureStatus.PREVIEWED:
-        staying = periods.staying(erasure.restricted.all())
-        return {"held": False, "unclaimed_requests": 0, "restricted": staying}
-    reach = Reach.of_subject(erasure.subject)
+        return {
+            **{
+                "found": found,
+                "held": False,
+                "restricted": periods.staying(erasure.restricted.all()),
+            },
+            **dict.fromkeys(["unclaimed_requests", "affected_count", "leaving_service_count"], 0),
+            **dict.fromkeys(["similar", "affected", "leaving_service"], ()),
+        }
+    reach, affected = Reach.of_subject(subject), people_affected(subject)
+    leaving_count, leaving = inventory.leaving_service(reach)
     return {
+        "found": found,
+        "similar": similar_to(erasure.tenant_id, subject.identifier, typos=not found),
         "held": Held(erasure.tenant_id).anything_in(reach),
         "unclaimed_requests": inventory.unclaimed_in(reach),
         "restricted": periods.must_stay(reach),
+        "affected": affected[: inventory.MOST_OTHERS],
+        "affected_count": len(affected),
+        "leaving_service": leaving,
+        "leaving_service_count": leaving_count,
     }
 
 
@@ -107,6 +121,7 @@ def carry_out(actor: Actor, erasure: Erasure, holds_since: datetime | None = Non
     subject, now = erasure.subject, timezone.now()
     reach = Reach.of_subject(subject)
     key = ledger.subject_key(erasure.tenant_id, subject.identifier or "")
+    reasons.link_reads(subject, after=erasure.pk)
     counts = inventory.counts_in(reach)
     destroy(actor=actor, reach=reach, target=erasure, holds_since=holds_since)
     subject.identifier = erasure.reason = None
@@ -151,7 +166,7 @@ def export_restricted(*, actor: Actor, erasure_id: UUID) -> StreamingHttpRespons
     require(actor, Right.AUDIT, erasure)
     # It takes no reason, which could name them again after their erasure.
     record_read("privacy.erasure.records.exported", actor=actor, target=erasure)
-    copies = (row for rows in chunks(erasure.restricted.all(), 100) for row in rows)
+    copies = (row for rows in chunks(readable(erasure.restricted.all()), 100) for row in rows)
     name = f"restricted-{erasure.pk.hex[-8:]}"
     return json_lines(name, (json.loads(unseal(row.sealed)) for row in copies))
 

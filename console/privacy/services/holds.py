@@ -14,6 +14,8 @@ from console.access.services.steps import lock_access
 from console.audit.writes import create, given, update
 from console.db import one
 from console.errors import Invalid
+from console.privacy.held import Held
+from console.privacy.identifiers import similar_to
 from console.privacy.models import Hold
 from console.privacy.selectors import holds_for
 from console.privacy.subjects import subject_named
@@ -63,6 +65,14 @@ def release_hold(*, actor: Actor, hold_id: UUID, reason: str = "") -> Hold:
     values = {"released_at": timezone.now()}
     parts = {"parent": hold.target_id, "reason": reason}
     return update("privacy.hold.released", actor=actor, row=hold, values=values, **parts)
+
+
+def coverage(hold: Any) -> dict[str, Any]:
+    """What a hold from `holds_for` protects now, and whom it may have been meant for."""
+    counts = Held(hold.tenant_id, only=hold.pk).counts()
+    named = None if hold.released_at else hold.subject
+    similar = similar_to(hold.tenant_id, named, typos=not counts)
+    return {"counts": counts, "covers": sum(counts.values()), "similar": similar}
 
 
 def _target(actor: Actor, field: str, value: Any) -> Any:

@@ -1,3 +1,4 @@
+from collections.abc import Sequence
 from datetime import datetime
 from typing import Any
 from uuid import UUID
@@ -5,53 +6,95 @@ from uuid import UUID
 from django.db import transaction
 from django.utils import timezone
 from django.utils.translation import gettext as _
+from django.utils.translation import ngettext
 
 from console.access.actors import Actor
-from console.access.kinds import kind_name, visible_object
+from console.access.kinds import find_object, kind_name, visible_object
 from console.access.permissions import require
 from console.access.roles import Right
 from console.access.services.steps import lock_access
-from console.audit.services import record
+from console.audit.services import record, record_read
 from console.audit.writes import given
 from console.errors import Invalid
 from console.privacy import ledger
+from console.privacy.copies import copies_of
 from console.privacy.declaring import declared
 from console.privacy.destroying import destroy
 from console.privacy.held import Held
 from console.privacy.reach import Reach
 from console.privacy.two_person import need_second, takes_two
 
+REDACTABLE = ("card", "event", "approval", "run")
+MOST_TOGETHER = 400
 
-def redactable(actor: Actor, card_id: UUID | None = None, event_id: UUID | None = None) -> Any:
-    named = given(card_id=card_id, event_id=event_id)
+
+def redactable(actor: Actor, **ids: UUID | None) -> Any:
+    """`ids` holds one of `card_id`, `event_id`, `approval_id` and `run_id`."""
+    named = given(**ids)
     if len(named) != 1:
-        raise Invalid("Name one card or one event.", field="card_id")
+        raise Invalid("Name one card, event, request or run.", field="card_id")
     field, object_id = named.popitem()
     target = visible_object(actor, field.removesuffix("_id"), object_id, field=field)
     require(actor, Right.ADMINISTER, target)
     return target
 
 
+def find_copies(*, actor: Actor, text: str = "", **ids: UUID | None) -> list[Any]:
+    """A search for a given text could spell out what is masked, so it is recorded."""
+    target = redactable(actor, **ids)
+    if text:
+        parent = getattr(target, "run_id", None)
+        record_read("privacy.copies.searched", actor=actor, target=target, parent=parent)
+    return copies_of(actor, target, text)
+
+
 @takes_two("privacy.redact")
 @transaction.atomic
-def redact(
-    *, actor: Actor, reason: str, card_id: UUID | None = None, event_id: UUID | None = None
-) -> Any:
-    """Destroy one card, with all its versions, or one event."""
+def redact(*, actor: Actor, reason: str, also: Sequence[Any] = (), **ids: UUID | None) -> Any:
+    """Destroy one record with its parts, and those whose ids are in `also`: all of them or none."""
     actor = lock_access(actor)
-    target = redactable(actor, card_id, event_id)
-    need_second(actor, Right.ADMINISTER, target, _("Redact one %s") % kind_name(target))
-    blot_out(actor, target, reason)
-    ledger.append(ledger.Entry(actor.tenant_id, timezone.now(), kind_name(target), target.pk))
+    target = redactable(actor, **ids)
+    copies = [_copy(actor, pk) for pk in dict.fromkeys(map(str, also)) if pk != str(target.pk)]
+    need_second(actor, Right.ADMINISTER, target, _summary(target, copies))
+    for row in (target, *copies):
+        blot_out(actor, row, reason)
+    now = timezone.now()
+    ledger.append(
+        *(ledger.Entry(actor.tenant_id, now, kind_name(it), it.pk) for it in (target, *copies))
+    )
     return target
 
 
 def blot_out(actor: Actor, target: Any, reason: str, holds_since: datetime | None = None) -> None:
     reach = Reach.of({type(target): [target.pk]})
     held = Held(actor.tenant_id, since=holds_since)
+    # It may just have gone with another, such as an event with its run.
+    target.refresh_from_db()
     for remove in declared().echoes:
         remove(actor, target, held)
     destroy(actor=actor, reach=reach, target=target, holds_since=holds_since)
     target.refresh_from_db()
     action, run_id = f"privacy.{kind_name(target)}.redacted", getattr(target, "run_id", None)
     record(action, actor=actor, target=target, parent=run_id, reason=reason)
+
+
+def _copy(actor: Actor, object_id: Any) -> Any:
+    row = find_object(actor, UUID(object_id), field="also")
+    if type(row) not in declared().redactable:
+        raise Invalid("Only cards, events, requests and runs can be redacted.", field="also")
+    require(actor, Right.ADMINISTER, row)
+    return row
+
+
+def _summary(target: Any, copies: Sequence[Any]) -> str:
+    said = {"noun": target._meta.verbose_name, "count": len(copies)}
+    if not copies:
+        return _("Redact one %(noun)s") % said
+    return (
+        ngettext(
+            "Redact one %(noun)s and %(count)d other record",
+            "Redact one %(noun)s and %(count)d other records",
+            len(copies),
+        )
+        % said
+    )

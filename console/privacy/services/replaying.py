@@ -12,7 +12,7 @@ from console.access.models import Tenant
 from console.audit.models import Envelope
 from console.db import lock_tenant
 from console.errors import Conflict
-from console.privacy import files, ledger
+from console.privacy import files, ledger, reasons
 from console.privacy.declaring import declared
 from console.privacy.destroying import LEGAL_HOLD
 from console.privacy.models import Erasure, Subject
@@ -87,6 +87,7 @@ def _erase(actor: Actor, entry: ledger.Entry, subject_id: UUID | None) -> bool:
         return any(needed)
     fields = {"tenant_id": entry.tenant, "subject": subject, "status": "previewed"}
     erasure, _ = Erasure.objects.get_or_create(pk=entry.id, defaults=fields)
+    reasons.link_reads(subject)
     carry_out(actor, erasure, holds_since=entry.at)
     return True
 

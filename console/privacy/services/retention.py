@@ -8,21 +8,27 @@ from django.db import transaction
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext as _
+from django.utils.translation import ngettext
 
 from console.access.actors import Actor
+from console.access.kinds import kind_name
 from console.access.permissions import require
 from console.access.roles import Right
 from console.access.selectors import department_named
 from console.access.services.steps import lock_access
+from console.audit.expecting import ensure_as_expected
 from console.audit.services import record
 from console.audit.writes import create, update
 from console.db import lock_tenant
 from console.errors import Invalid
 from console.privacy import files, ledger
+from console.privacy.copying import with_content
 from console.privacy.declaring import Retainable, declared
 from console.privacy.destroying import expire, unkept, without
 from console.privacy.held import Held
+from console.privacy.inventory import counts_of, is_ours
 from console.privacy.models import (
+    Confirmation,
     Erasure,
     ErasureStatus,
     RecordKind,
@@ -31,30 +37,42 @@ from console.privacy.models import (
     Subject,
 )
 from console.privacy.periods import Periods
+from console.privacy.reach import Reach
+from console.privacy.registry import originals
 from console.privacy.selectors import rules_for
 from console.privacy.services.erasures import finish
-from console.privacy.two_person import need_second, takes_two
+from console.privacy.two_person import binds, cancel, need_second, pending, takes_two
 
+SET_RULE = "privacy.set_retention_rule"
 BATCH = 200
 LONGEST_DAYS = 36_500
 
 
-def preview_rule(*, actor: Actor, **terms: Any) -> dict[str, int]:
+def preview_rule(*, actor: Actor, **terms: Any) -> dict[str, Any]:
     """What these terms would delete if they were applied now. Nothing is saved."""
     each, aged = _aged(_draft(actor, **terms))
-    old, free = aged.count(), unkept(actor.tenant_id, each, aged).count()
-    return {"count": free, "kept": old - free}
+    free = unkept(actor.tenant_id, each, aged)
+    count = free.count()
+    counts = {kind_name(each.model): count} if count else {}
+    if count and each.with_parts:
+        reach = Reach.of({each.model: free.values("pk")})
+        counts = counts_of((it, with_content(it, reach)) for it in originals() if not is_ours(it))
+    return {"count": count, "kept": aged.count() - count, "counts": counts}
 
 
-@takes_two("privacy.set_retention_rule")
+@takes_two(SET_RULE)
 @transaction.atomic
 def set_rule(*, actor: Actor, reason: str = "", **terms: Any) -> tuple[RetentionRule, bool]:
     """One rule for each kind and place; one with neither period does nothing."""
     actor = lock_access(actor)
     draft = _draft(actor, **terms)
     rule = rules_for(actor).filter(kind=draft.kind, department=draft.department).first()
-    if _destroys_sooner(draft, rule or RetentionRule()):
+    if rule:
+        # `update` would check it too, but only once a second person had been asked.
+        ensure_as_expected(rule)
+    if _destroys_sooner(draft, rule or RetentionRule()) and binds(actor):
         need_second(actor, Right.ADMINISTER, actor.tenant, _summary(draft))
+    _outdate_requests(actor, draft, rule or RetentionRule())
     if rule is None:
         return create("privacy.retention_rule.set", actor=actor, row=draft, reason=reason), True
     values = {"delete_after_days": draft.delete_after_days, "least_days": draft.least_days}
@@ -148,6 +166,16 @@ def _aged(rule: RetentionRule) -> tuple[Retainable, QuerySet[Any]]:
     return each, rows.filter(Q(place=None) | ~Q(place__in=own.values("department")))
 
 
+def _outdate_requests(actor: Actor, new: RetentionRule, old: RetentionRule) -> None:
+    """What was asked of the rule as it stood would, once confirmed, undo this change unseen."""
+    if (new.delete_after_days, new.least_days) == (old.delete_after_days, old.least_days):
+        return
+    place = (new.kind, new.department.slug if new.department else None)
+    for asked in Confirmation.objects.filter(pending(), action=SET_RULE, target_id=actor.tenant_id):
+        if (asked.arguments["kind"], asked.arguments.get("department") or None) == place:
+            cancel(actor=actor, confirmation_id=asked.pk)
+
+
 def _destroys_sooner(new: RetentionRule, old: RetentionRule) -> bool:
     # A department that gives up its own period falls under the tenant's, which may be shorter.
     deletes = new.delete_after_days != old.delete_after_days and (
@@ -162,4 +190,6 @@ def _summary(rule: RetentionRule) -> str:
         _("delete after %d days") % delete if delete else _("no deletion period"),
         _("keep at least %d days") % least if least else _("no least period"),
     )
-    return f"{rule.label}: {', '.join(terms)}"
+    count = unkept(rule.tenant_id, *_aged(rule)).count()
+    effect = ngettext("%d record when asked", "%d records when asked", count) % count
+    return f"{rule.label}: {', '.join(terms)}" + (f" ({effect})" if delete else "")

@@ -1,3 +1,4 @@
+from typing import Any
 from uuid import UUID
 
 from django import forms
@@ -7,15 +8,21 @@ from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.utils.translation import gettext as _
 
+from console.access.actors import Actor
 from console.access.permissions import can, require_oversight
 from console.access.roles import Right
 from console.access.web import PageRequest, page
 from console.db import one
 from console.privacy import two_person
+from console.privacy.models import Confirmation
+from console.privacy.pages import waiting_previews
 from console.privacy.services.control import set_two_person_control
-from console.privacy.views.steps import link_to, to_second_person
+from console.privacy.services.retention import SET_RULE
+from console.privacy.views.steps import link_to, links_to, rule_preview, to_second_person
 from console.ui.forms import ReasonForm, posted, render_form, submit
 from console.ui.pages import page_of
+
+MOST_PREVIEWS = 50
 
 
 class ControlForm(ReasonForm):
@@ -30,6 +37,7 @@ def control_page(request: PageRequest) -> HttpResponse:
         "title": _("Two-person control"),
         "enabled": two_person.is_on(actor.tenant_id),
         "page": page_of(request, two_person.confirmations_for(actor)),
+        "previews": waiting_previews(actor, MOST_PREVIEWS),
         "may_set": actor.rights.on(Right.ADMINISTER, None),
     }
     return render(request, "privacy/control.html", context)
@@ -38,8 +46,13 @@ def control_page(request: PageRequest) -> HttpResponse:
 @page("POST")
 def control_set(request: PageRequest) -> HttpResponse:
     form = ControlForm(posted(request))
-    if submit(request, form, lambda data: set_two_person_control(actor=request.actor, **data)):
-        messages.success(request, _("Saved."))
+    if done := submit(
+        request, form, lambda data: set_two_person_control(actor=request.actor, **data)
+    ):
+        on = done.value.enabled
+        messages.success(
+            request, _("Two-person control is on.") if on else _("Two-person control is off.")
+        )
         return redirect("two_person_control")
     return to_second_person(request) or render_form(
         request, form, title=_("Two-person control"), cancel=reverse("two_person_control")
@@ -55,6 +68,8 @@ def confirmation_detail(request: PageRequest, confirmation_id: UUID) -> HttpResp
         "title": asked.label,
         "asked": asked,
         "target": link_to(actor, asked.target_type, asked.target_id),
+        "also": links_to(actor, asked.arguments.get("also", ())),
+        "preview": _preview(actor, asked),
         "may_confirm": has_right and asked.asked_by_id != actor.id,
         "may_cancel": has_right or can(actor, Right.ADMINISTER, asked),
     }
@@ -73,3 +88,11 @@ def confirmation_cancel(request: PageRequest, confirmation_id: UUID) -> HttpResp
     two_person.cancel(actor=request.actor, confirmation_id=confirmation_id)
     messages.success(request, _("Cancelled."))
     return redirect("confirmation", confirmation_id)
+
+
+def _preview(actor: Actor, asked: Confirmation) -> dict[str, Any] | None:
+    """What a waiting retention rule would delete now, which may be more than when it was asked."""
+    waits = asked.action == SET_RULE and asked.status == "pending"
+    if waits and can(actor, Right.ADMINISTER, asked):
+        return rule_preview(actor, asked.arguments)
+    return None

@@ -2,7 +2,6 @@ from collections import defaultdict
 from typing import Any
 from uuid import UUID
 
-from django import forms
 from django.contrib import messages
 from django.http import HttpResponse, HttpResponseBase
 from django.shortcuts import redirect, render
@@ -12,18 +11,19 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
 from console.access.actors import Actor
-from console.access.kinds import KINDS, kind_name, url_of
+from console.access.kinds import KINDS, url_of
 from console.access.permissions import can, require
 from console.access.roles import Right
 from console.access.web import PageRequest, page
 from console.audit.wording import noun_for
 from console.db import one
-from console.errors import Invalid
-from console.privacy import inventory, two_person
-from console.privacy.models import Erasure, RecordKind
-from console.privacy.selectors import erasures_for, require_oversight_everywhere
-from console.privacy.services import erasures, redactions
-from console.privacy.views.steps import SubjectForm, counted, to_second_person
+from console.privacy import two_person
+from console.privacy.inventory import records_among
+from console.privacy.models import Erasure
+from console.privacy.selectors import anyone_told_of, erasures_for, require_oversight_everywhere
+from console.privacy.services import erasures
+from console.privacy.services.redactions import REDACTABLE
+from console.privacy.views.steps import SubjectForm, counted, periods_in_words
 from console.ui.fields import ReasonField
 from console.ui.forms import posted, render_form, submit
 from console.ui.pages import page_of
@@ -31,23 +31,12 @@ from console.ui.pages import page_of
 WHY = {
     "mentions": gettext_lazy("Holds their identifier"),
     "served": gettext_lazy("Was served their cards"),
-    "shared": gettext_lazy("Keeps its key and what others wrote"),
+    "shared": gettext_lazy("Loses their versions, and keeps its key and what others wrote"),
 }
 
 
 class ErasureForm(SubjectForm):
     reason = ReasonField(help_text=gettext_lazy("It is erased together with the subject."))
-
-
-class RedactedForm(forms.Form):
-    card_id = forms.UUIDField(required=False)
-    event_id = forms.UUIDField(required=False)
-
-
-class RedactionForm(forms.Form):
-    reason = ReasonField(
-        help_text=gettext_lazy("Kept in the audit trail, so do not quote what is redacted.")
-    )
 
 
 @page("GET")
@@ -89,18 +78,22 @@ def erasure_detail(request: PageRequest, erasure_id: UUID) -> HttpResponse:
         "erasure": erasure,
         "counts": counted(erasure.counts),
         "others": _others(actor, erasure),
-        "restricted": [it | {"kind": RecordKind(it["kind"]).label} for it in outlook["restricted"]],
+        "restricted": periods_in_words(outlook["restricted"]),
         "may_erase": can(actor, Right.ADMINISTER, erasure),
         "may_audit": can(actor, Right.AUDIT, erasure),
         "needs_another": erasure.asked_by_id == actor.id and two_person.binds(actor),
+        "others_told": anyone_told_of(erasure),
     }
     return render(request, "privacy/erasure.html", context)
 
 
 @page("POST")
 def erasure_confirm(request: PageRequest, erasure_id: UUID) -> HttpResponse:
-    erasures.confirm_erasure(actor=request.actor, erasure_id=erasure_id)
-    messages.success(request, _("Erased."))
+    erasure = erasures.confirm_erasure(actor=request.actor, erasure_id=erasure_id)
+    if records_among(erasure.counts):
+        messages.success(request, _("Erased."))
+    else:
+        messages.warning(request, _("Nothing was held under this identifier."))
     return redirect("erasure", erasure_id)
 
 
@@ -124,28 +117,6 @@ def erasure_restricted(request: PageRequest, erasure_id: UUID) -> HttpResponseBa
     return erasures.export_restricted(actor=request.actor, erasure_id=erasure_id)
 
 
-@page("GET", "POST")
-def redact(request: PageRequest) -> HttpResponse:
-    actor, named, form = request.actor, RedactedForm(request.GET), RedactionForm(posted(request))
-    if not named.is_valid():
-        raise Invalid(_("This address names no card or event."))
-    target = redactions.redactable(actor, **named.cleaned_data)
-    ids = {f"{kind_name(target)}_id": target.pk}
-    if submit(request, form, lambda data: redactions.redact(actor=actor, **ids, **data)):
-        messages.success(request, _("Redacted."))
-        return redirect(url_of(target))
-    context = {
-        "title": _("Redact this %s") % kind_name(target),
-        "form": form,
-        "target": target,
-        "items": inventory.made_from(actor, target),
-        "button": _("Redact"),
-        "danger": True,
-        "cancel": url_of(target),
-    }
-    return to_second_person(request) or render(request, "privacy/redact.html", context)
-
-
 def _others(actor: Actor, erasure: Erasure) -> list[dict[str, Any]]:
     ids = defaultdict(list)
     for other in erasure.others:
@@ -161,6 +132,7 @@ def _others(actor: Actor, erasure: Erasure) -> list[dict[str, Any]]:
             "url": url_of(row),
             "kind": noun_for(it["type"]),
             "why": WHY[it["why"]],
+            "redact": it["type"] in REDACTABLE and f"{reverse('redact')}?{it['type']}_id={row.pk}",
         }
         for it in erasure.others
         if (row := rows.get(it["id"]))

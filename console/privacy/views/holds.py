@@ -7,16 +7,18 @@ from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.utils.translation import gettext as _
-from django.utils.translation import gettext_lazy
+from django.utils.translation import gettext_lazy, ngettext
 
 from console.access.actors import Actor
+from console.access.kinds import KINDS
 from console.access.permissions import can, require_anywhere, require_oversight
 from console.access.roles import Right
 from console.access.web import PageRequest, page
 from console.db import one
+from console.privacy.models import Hold
 from console.privacy.selectors import holds_for
 from console.privacy.services import holds
-from console.privacy.views.steps import department_choices, link_to, to_second_person
+from console.privacy.views.steps import counted, department_choices, link_to, to_second_person
 from console.ui.fields import ExactTextField, ReasonField
 from console.ui.forms import ReasonForm, posted, render_form, submit
 from console.ui.pages import page_of
@@ -42,9 +44,11 @@ def hold_list(request: PageRequest) -> HttpResponse:
     actor = request.actor
     require_oversight(actor)
     rows = holds_for(actor).filter(released_at__isnull=request.GET.get("show") != "released")
+    found = page_of(request, rows)
     context = {
         "title": _("Legal holds"),
-        "page": page_of(request, rows),
+        "page": found,
+        "holds": _with_targets(actor, found.rows),
         "may_hold": actor.rights.anywhere(Right.AUDIT),
     }
     return render(request, "privacy/holds.html", context)
@@ -60,7 +64,11 @@ def hold_new(request: PageRequest) -> HttpResponse:
         return holds.place_hold(actor=actor, **{name: it for name, it in data.items() if it})
 
     if done := submit(request, form, place):
-        messages.success(request, _("The hold is in force."))
+        if covers := holds.coverage(done.value)["covers"]:
+            said = ngettext("The hold covers %d record.", "The hold covers %d records.", covers)
+            messages.success(request, said % covers)
+        else:
+            messages.warning(request, _("The hold is placed, but it covers nothing yet."))
         return redirect("hold", done.value.pk)
     return render_form(
         request,
@@ -76,7 +84,10 @@ def hold_new(request: PageRequest) -> HttpResponse:
 @page("GET")
 def hold_detail(request: PageRequest, hold_id: UUID) -> HttpResponse:
     hold = one(holds_for(request.actor), pk=hold_id)
+    coverage = holds.coverage(hold)
     context = {
+        **coverage,
+        "counts": counted(coverage["counts"]),
         "title": hold.label,
         "hold": hold,
         "target": link_to(request.actor, hold.target_type, hold.target_id),
@@ -95,3 +106,12 @@ def hold_release(request: PageRequest, hold_id: UUID) -> HttpResponse:
     return to_second_person(request) or render_form(
         request, form, title=_("Release the hold"), button=_("Release"), cancel=cancel
     )
+
+
+def _with_targets(actor: Actor, rows: list[Hold]) -> list[tuple[Hold, Any]]:
+    targets = {
+        target.pk: target
+        for kind in Hold.Target.values
+        for target in KINDS[kind].visible(actor).filter(pk__in=[row.target_id for row in rows])
+    }
+    return [(row, targets.get(row.target_id)) for row in rows]

@@ -1,3 +1,4 @@
+from collections.abc import Mapping
 from typing import Any
 from uuid import UUID
 
@@ -9,18 +10,20 @@ from django.urls import reverse
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
+from console.access.actors import Actor
 from console.access.permissions import require
 from console.access.roles import Right
 from console.access.web import PageRequest, page
 from console.db import one
-from console.privacy.models import RecordKind
+from console.privacy.models import RecordKind, RetentionRule
 from console.privacy.selectors import require_oversight_everywhere, rules_for
 from console.privacy.services import retention
-from console.privacy.views.steps import department_choices, to_second_person
+from console.privacy.views.steps import department_choices, rule_preview, to_second_person
 from console.ui.fields import ReasonField
 from console.ui.forms import posted, submit
 from console.ui.pages import page_of
 
+TERMS = ("kind", "department", "delete_after_days", "least_days")
 DAYS: dict[str, Any] = {"min_value": 1, "max_value": retention.LONGEST_DAYS, "required": False}
 
 
@@ -64,24 +67,48 @@ def rule_set(request: PageRequest) -> HttpResponse:
     """Saving takes the very terms that were last previewed; anything else previews again."""
     actor = request.actor
     require(actor, Right.ADMINISTER, actor.tenant)
-    form = RuleForm(posted(request), initial=request.GET.dict())
+    named, data = (request.POST or request.GET).dict(), posted(request)
+    rule = _rule_at(actor, named)
+    shown = ",".join(request.POST.get(name, "") for name in TERMS)
+    saving = request.POST.get("previewed") == shown
+    if data and not saving and data.get("rule") != str(rule.pk):
+        # They have chosen a rule that the form was not showing. The preview shows it first.
+        data = data.copy()
+        data.pop("as_shown", None)
+    periods = {"delete_after_days": rule.delete_after_days, "least_days": rule.least_days}
+    form = RuleForm(data, initial=named | periods | {"reason": ""})
     choices: Any = form.fields["department"]
     choices.choices = department_choices(actor, Right.ADMINISTER, _("Every department"))
-    shown = ",".join(request.POST.get(name, "") for name in form.fields if name != "reason")
-    context = {"title": _("Set a retention rule"), "form": form, "cancel": reverse("retention")}
-    if request.POST.get("previewed") == shown:
+    context = {
+        "title": _("Set a retention rule"),
+        "form": form,
+        "rule": None if rule._state.adding else rule,
+        "cancel": reverse("retention"),
+    }
+    if saving:
         if done := submit(
-            request, form, lambda data: retention.set_rule(actor=actor, **_terms(data))
+            request,
+            form,
+            lambda data: retention.set_rule(actor=actor, **_terms(data)),
+            editing=rule,
         ):
             messages.success(request, _("Saved. Rules are applied once an hour."))
             return redirect("retention_rule", done.value[0].pk)
-    elif preview := submit(request, form, lambda data: _preview(request, data)):
+    elif preview := submit(request, form, lambda data: _preview(actor, data), editing=rule):
         context |= {"preview": preview.value, "shown": shown}
     return to_second_person(request) or render(request, "privacy/rule_form.html", context)
 
 
-def _preview(request: PageRequest, data: dict[str, Any]) -> dict[str, int]:
-    return retention.preview_rule(actor=request.actor, **_terms(data | {"reason": ""}))
+def _rule_at(actor: Actor, named: Mapping[str, Any]) -> RetentionRule:
+    """The rule that saving would replace, or else an empty one."""
+    kind, slug = named.get("kind", ""), named.get("department")
+    rules = rules_for(actor).filter(kind=kind if kind in RecordKind.values else "")
+    here = [rule for rule in rules if (rule.department and rule.department.slug) == (slug or None)]
+    return here[0] if here else RetentionRule()
+
+
+def _preview(actor: Actor, data: dict[str, Any]) -> dict[str, Any]:
+    return rule_preview(actor, _terms(data | {"reason": ""}))
 
 
 def _terms(data: dict[str, Any]) -> dict[str, Any]:

@@ -1,6 +1,6 @@
 """What the privacy pages share."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Iterable, Mapping
 from typing import Any
 from uuid import UUID
 
@@ -11,11 +11,14 @@ from django.shortcuts import redirect
 from django.utils.translation import gettext_lazy as _
 
 from console.access.actors import Actor
-from console.access.kinds import KINDS
+from console.access.kinds import KINDS, url_of
 from console.access.roles import Right
 from console.access.selectors import departments_for
 from console.access.web import PageRequest
 from console.audit.wording import noun_for
+from console.privacy.models import RecordKind
+from console.privacy.services.redactions import REDACTABLE
+from console.privacy.services.retention import preview_rule
 from console.ui.fields import ExactTextField
 from console.ui.forms import REFUSAL
 
@@ -63,12 +66,34 @@ def counted(counts: Mapping[str, int]) -> list[tuple[Any, int]]:
     return [(NOUNS.get(name) or noun_for(name).capitalize(), counts[name]) for name in names]
 
 
+def periods_in_words(lines: Iterable[dict[str, Any]]) -> list[dict[str, Any]]:
+    return [line | {"kind": RecordKind(line["kind"]).label} for line in lines]
+
+
 def link_to(actor: Actor, kind: str, object_id: UUID) -> dict[str, str]:
     """The label and address of an object, if the actor may see it."""
     row = KINDS[kind].visible(actor).filter(pk=object_id).first()
     if row is None:
         return {"label": noun_for(kind).capitalize(), "url": ""}
     return {"label": row.label, "url": KINDS[kind].url(object_id)}
+
+
+def links_to(actor: Actor, ids: Collection[str]) -> list[dict[str, str]]:
+    """The same for records that can be redacted, of which only the ids are known."""
+    return [
+        {"label": f"{row._meta.verbose_name.capitalize()}: {row.label}", "url": url_of(row)}
+        for kind in REDACTABLE
+        for row in KINDS[kind].visible(actor).filter(pk__in=ids)
+    ]
+
+
+def rule_preview(actor: Actor, terms: Mapping[str, Any]) -> dict[str, Any]:
+    preview = preview_rule(actor=actor, **terms)
+    sessions = terms["kind"] == RecordKind.SESSIONS and terms.get("delete_after_days")
+    return preview | {
+        "takes_parts": sessions,
+        "lines": counted(preview["counts"]) if sessions else [],
+    }
 
 
 def department_choices(actor: Actor, right: Right, blank: Any) -> list[tuple[str, Any]]:

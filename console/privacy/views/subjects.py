@@ -13,7 +13,7 @@ from console.privacy.selectors import (
     subjects_for,
 )
 from console.privacy.services import subjects
-from console.privacy.views.steps import NOUNS, SubjectForm, counted
+from console.privacy.views.steps import NOUNS, SubjectForm, counted, periods_in_words
 from console.ui.forms import posted, submit
 from console.ui.pages import page_of
 
@@ -26,6 +26,8 @@ def subject_list(request: PageRequest) -> HttpResponse:
         return redirect("subject", found.value.pk)
     known = page_of(request, subjects_for(actor).exclude(identifier=None))
     context = {"title": _("Data subjects"), "form": form, "page": known}
+    if typed := request.POST.get("subject"):
+        context["similar"] = subjects.similar_subjects(actor=actor, subject=typed)
     return render(request, "privacy/subjects.html", context)
 
 
@@ -44,6 +46,7 @@ def subject_detail(request: PageRequest, subject_id: UUID) -> HttpResponse:
         "title": _("Data subject"),
         "counts": counted(overview["counts"]),
         "sections": sections,
+        "restricted": periods_in_words(overview["restricted"]),
         "holds": holds_for(actor).filter(target_id=subject_id, released_at=None),
         "erasures": erasures_for(actor).filter(subject=subject_id).order_by("-pk"),
         "may_erase": actor.rights.on(Right.ADMINISTER, None),

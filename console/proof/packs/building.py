@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from functools import partial
 from typing import Any
 from uuid import UUID
 
@@ -15,13 +16,15 @@ from console.access.actors import Actor
 from console.access.permissions import can, require, require_anywhere
 from console.access.roles import Right
 from console.audit.models import Nature
-from console.audit.services import Event, record, record_all
+from console.audit.services import Event, record_all
 from console.db import Record
 from console.errors import Invalid, NotFound, Refused
 from console.privacy.models import Subject, SubjectLink
+from console.privacy.others import Others
+from console.privacy.reasons import record_export
 from console.proof import sealing
 from console.proof.models import Log
-from console.proof.packs.lens import Lens, Others
+from console.proof.packs.lens import Lens
 from console.proof.packs.sources import related_to, sources
 
 MOST_RECORDS = 20_000
@@ -108,7 +111,7 @@ def _pack(
     chosen = _with_related(actor, model, ids)
     # First, so that an export that cannot be proved is not recorded as made.
     sealing.seal(actor.tenant_id)
-    subjects = _record_export(actor, chosen, options)
+    subjects = _record_export(actor, {model: ids}, chosen, options)
     others = Others(actor.tenant_id, options.subject, subjects) if options.mask_others else None
     log = sealing.take_checkpoint(actor.tenant_id)
     return Pack(actor, options, criteria, chosen, others, log, timezone.now())
@@ -130,33 +133,26 @@ def _with_related(actor: Actor, model: type[Record], ids: list[UUID]) -> Chosen:
     return {each: sorted(pks) for each, pks in found.items() if pks}
 
 
-def _record_export(actor: Actor, chosen: Chosen, options: Options) -> set[str]:
-    """Each record's history shows it. Gives the subjects of them all.
-
-    The reason and the search may name people, so they stay out of the trail's own event, which
-    no erasure reaches.
-    """
-    details = {"revealed": options.reveal, "others_masked": options.mask_others}
+def _record_export(actor: Actor, asked: Chosen, chosen: Chosen, options: Options) -> set[str]:
+    """Each record's history shows it. Gives the subjects of them all."""
+    details: dict[str, Any] = {"revealed": options.reveal, "others_masked": options.mask_others}
+    people = {options.subject} if options.subject else set()
+    for rows in _load(actor, asked) if options.reason else ():
+        people.update(*_subjects_of(rows).values())
+    details |= record_export(
+        "audit.pack.exported",
+        actor=actor,
+        target=Log.of(actor.tenant_id),
+        reason=options.reason,
+        details={**details, "records": sum(map(len, chosen.values()))},
+        people=people,
+    )
+    exported = partial(Event, "audit.evidence.exported", details=details, nature=Nature.READ)
     subjects: set[str] = set()
     for rows in _load(actor, chosen):
         subjects.update(*_subjects_of(rows).values())
-        parts: dict[str, Any] = {
-            "reason": options.reason,
-            "details": details,
-            "nature": Nature.READ,
-        }
         with transaction.atomic():
-            record_all(
-                [Event("audit.evidence.exported", row, **parts) for row in rows], actor=actor
-            )
-    with transaction.atomic():
-        record(
-            "audit.pack.exported",
-            actor=actor,
-            target=Log.of(actor.tenant_id),
-            nature=Nature.READ,
-            details={**details, "records": sum(map(len, chosen.values()))},
-        )
+            record_all(map(exported, rows), actor=actor)
     return subjects
 
 

@@ -8,7 +8,7 @@ from uuid import UUID
 
 from django.db.models import Q, QuerySet
 
-from console.audit.models import Envelope
+from console.audit.models import REASON_IN, Envelope, Nature
 from console.audit.presenter import Row, present
 from console.audit.selectors import trail_for
 from console.paging import chunks
@@ -68,6 +68,12 @@ def _shown(envelope: Envelope, row: Row, lens: Lens) -> Shown:
     if row.erased:
         return Shown(envelope, row, whole=False)
     body = envelope.payload.body
+    if lens.others and envelope.nature == Nature.READ:
+        # Why someone else's file was exported is about them, whoever's this record is.
+        if REASON_IN in json.loads(body)["details"]:
+            row = replace(row, reason=None)
+        elif row.reason and not lens.subjects:
+            row = replace(row, reason=None, masked=True)
     if lens.shared or _mentions_others(body, lens):
         # A diff quotes several versions, and cannot be divided between the people in it.
         bare = replace(row.object, label="")

@@ -1,5 +1,7 @@
 """Holds, rules and two-person control, set through the services."""
 
+import json
+
 from console.privacy.services.control import set_two_person_control
 from console.privacy.services.erasures import confirm_erasure, finish, preview_erasure
 from console.privacy.services.holds import place_hold
@@ -27,3 +29,16 @@ def take_two(world):
     """Turn two-person control on. The admins are `tenant_admin` and `second_admin`."""
     world.add_person("second_admin", "admin", department=None)
     set_two_person_control(actor=world.actor("tenant_admin"), enabled=True)
+
+
+def export_of(world, subject, by="tenant_auditor"):
+    """The lines of a subject's export."""
+    api = world.api(by)
+    path = f"subjects/{api.post('subjects/find/', {'subject': subject}).json()['id']}/export/"
+    return [json.loads(line) for line in api.post(path).getvalue().splitlines()]
+
+
+def preview_of(world, subject):
+    return (
+        world.api("tenant_admin").post("erasures/", {"subject": subject, "reason": "Asked"}).json()
+    )

@@ -14,7 +14,7 @@ from console.privacy.models import Confirmation, RetentionRule
 from console.privacy.services.control import set_two_person_control
 from console.privacy.services.redactions import redact
 from console.privacy.services.retention import set_rule
-from tests.console.privacy.factories import hold, take_two
+from tests.console.privacy.factories import hold, preview_of, take_two
 from tests.memory_app.factories import make_card
 from tests.sessions_app.factories import make_run
 from tests.support.database import tables_holding
@@ -126,3 +126,42 @@ def test_it_is_off_at_first_and_needs_two_admins(world):
 
     assert admin.get("two-person-control/").json() == {"enabled": False}
     assert admin.post("two-person-control/", {"enabled": True}).json()["code"] == "too_few_admins"
+
+
+def test_a_waiting_purge_is_on_home_and_on_the_controls_page_until_it_is_settled(world):
+    make_card(world)
+    take_two(world)
+    body = {"filter": {"key": "seat"}, "action": "purge", "reason": "Old"}
+    path = f"cleanups/{world.api('tenant_admin').post('cleanups/', body).json()['id']}/"
+
+    def listed():
+        second = world.browser("second_admin")
+        return [f'"/{path}"' in second.get(page).text for page in ("/", "/two-person-control/")]
+
+    assert listed() == [True, True]
+    world.api("tenant_admin").post(f"{path}cancel/")
+    assert listed() == [False, False]
+
+
+def test_changing_a_rule_cancels_what_was_asked_of_it_before(world):
+    take_two(world)
+    asked = [
+        world.api("tenant_admin").post("retention-rules/", {"kind": it, "delete_after_days": 30})
+        for it in ("sessions", "events")
+    ]
+    set_rule(actor=world.actor("second_admin"), kind="sessions", least_days=2557)
+
+    paths = [f"confirmations/{it.json()['confirmation_id']}/confirm/" for it in asked]
+
+    assert [world.api("second_admin").post(path).status_code for path in paths] == [409, 200]
+    assert RetentionRule.objects.get(kind="sessions").least_days == 2557
+
+
+def test_an_erasure_says_that_others_were_told_only_if_they_were(world):
+    before = preview_of(world, "alice")
+    take_two(world)
+    after = preview_of(world, "bob")
+
+    pages = [world.browser("tenant_admin").get(f"/erasures/{it['id']}/") for it in (before, after)]
+
+    assert ["The other admins have been told" in page.text for page in pages] == [False, True]
