@@ -59,7 +59,9 @@ def rule_new(request: PageRequest) -> HttpResponse:
 def rule_detail(request: PageRequest, rule_id: UUID) -> HttpResponse:
     rule = one(capture_rules_for(request.actor), pk=rule_id)
     captures = captures_for(request.actor).filter(rule=rule)
-    shown = captures.select_related("event__run").defer("event__data", "event__run__state")
+    shown = captures.select_related("event__run__opener").defer(
+        "event__data", "event__run__state", "event__run__opener__state"
+    )
     context = {
         "title": rule.label,
         "rule": rule,

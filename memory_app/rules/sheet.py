@@ -226,12 +226,12 @@ class Sheet:
         self.reworded, card.likeness, card.duplicate_group = True, None, None
 
     def _unmasks(self, version: CardVersion, before: Mapping[str, Any]) -> bool:
-        """A new version shows everyone a value that was masked until now."""
-        if version.restricted or self.card.restricted or self.actor.agent:
-            return False
-        if not self.added or version is not self.added[-1]:
+        """The card now shows everyone a value that was masked until now."""
+        if self.actor.agent or version.restricted or version is not self.card.current:
             return False
         was_restricted = before.get("sensitivity") == Sensitivity.RESTRICTED
+        if not was_restricted and jsontext.same(before.get("value"), version.value):
+            return False
         return (was_restricted and version.change == Change.ROLLED_BACK) or any(
             other.restricted and jsontext.same(other.value, version.value)
             for other in self.versions.values()

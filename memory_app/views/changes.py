@@ -110,7 +110,7 @@ def _confirm(
     if was_stale(request):
         card = _curated(request, card_id)
         context["drift"] = drift_of(request, version_seen(request, card), card)
-        renew(form, version=card.current.number)
+        renew(request, form, version=card.current.number)
     number = posted_number(request, "to_version") or card.current.number
     context |= {
         "form": form,

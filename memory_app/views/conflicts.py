@@ -28,14 +28,13 @@ def was_stale(request: PageRequest) -> bool:
     return problem is not None and problem.code == STALE
 
 
-def renew(form: forms.Form, **versions: int | None) -> None:
-    """For a refused form on a page that now shows these versions."""
-    form.data = {**{name: form.data.get(name) for name in form.data}, **versions}
+def renew(request: PageRequest, form: forms.Form, **versions: int | None) -> None:
+    """For a stale form on a page that now shows these versions."""
+    said = _("This changed after you opened it, so nothing was done. Check it, then confirm again.")
+    request.META[REFUSAL].detail = said
+    form.data = {**request.POST.dict(), **versions}
     form.errors.pop(NON_FIELD_ERRORS, None)
-    form.add_error(
-        None,
-        _("This changed after you opened it, so nothing was done. Check it, then confirm again."),
-    )
+    form.add_error(None, said)
 
 
 def posted_number(request: PageRequest, name: str = "version") -> int | None:

@@ -23,7 +23,7 @@ from memory_app import services
 from memory_app.rules.writes import Written
 from memory_app.scope_lookup import Lookup, look_up_scope
 from memory_app.selectors import workspaces_for
-from memory_app.services.reading import find_card
+from memory_app.services.reading import open_card
 from memory_app.services.scopes import CuratorScopes
 from memory_app.views.forms import NewCardForm, ScopeForm
 from memory_app.views.outcomes import outcome_of, standing_of
@@ -64,7 +64,7 @@ def card_new(request: PageRequest) -> HttpResponse:
         **_scope_context(actor, ScopeForm(posted(request) or initial, actor, shared=department)),
     }
     if (refusal := request.META.get(REFUSAL)) and refusal.code == "key_taken":
-        taken = find_card(actor, refusal.extra["card_id"])
+        taken = open_card(actor=actor, card_id=refusal.extra["card_id"])
         taken.current.card = taken
         context["taken"] = show(actor, [taken.current], False)[taken.current_id]
     return render(request, "memory_app/card_new.html", context)

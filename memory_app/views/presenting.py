@@ -92,7 +92,7 @@ class Shown:
 def show(actor: Actor, versions: Iterable[CardVersion], revealed: bool) -> dict[UUID, Shown]:
     versions = list(versions)
     run_ids = {version.run_id for version in versions if version.run_id}
-    runs = runs_for(actor).defer("state").in_bulk(run_ids)
+    runs = runs_for(actor).select_related("opener").defer("state", "opener__state").in_bulk(run_ids)
     return {
         version.pk: Shown(version, actor, revealed, runs.get(version.run_id))
         for version in versions

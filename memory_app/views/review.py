@@ -80,7 +80,7 @@ def review_queue(request: PageRequest) -> HttpResponse:
             elif done := submit(request, form, partial(_decide, request, proposal, name)):
                 return queue.done(done.value)
             elif form.is_bound and was_stale(request):
-                renew(form, over_version=form.initial.get("over_version"))
+                renew(request, form, over_version=form.initial.get("over_version"))
         record_read("memory.card.opened", actor=actor, target=proposal.card)
         context |= {**choices, **_evidence(request, proposal, revealed)}
     return render(request, "memory_app/review.html", context)

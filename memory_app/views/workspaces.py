@@ -138,7 +138,7 @@ def card_compare(request: PageRequest) -> HttpResponse:
         _settled(form.cleaned_data["action"], done.value, cards).tell(request)
         return redirect_next(request, "card", done.value.pk)
     if was_stale(request):
-        renew(form, **{f"seen_{card.pk}": card.current.number for card in cards})
+        renew(request, form, **{f"seen_{card.pk}": card.current.number for card in cards})
     sides = list(show(actor, [card.current for card in cards], revealed).values())
     in_use = next((card for card in cards if card.status_now in LIVE), cards[0])
     context = {
