@@ -4,7 +4,6 @@ from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
 from approvals_app.models import Approval, Status
-from approvals_app.selectors.deciders import is_stuck
 from console.stops.selectors import stop_on
 
 
@@ -35,8 +34,7 @@ def _still_needed(approval: Approval) -> str:
     said = ngettext(
         "Recorded. It needs %d more approval.", "Recorded. It needs %d more approvals.", count
     )
-    stuck = _("There are too few approvers for that.") if is_stuck(approval) else ""
-    return f"{said % count} {stuck}".strip()
+    return said % count
 
 
 def _with_hindrance(said: str, approval: Approval) -> str:
