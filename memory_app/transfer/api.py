@@ -77,6 +77,7 @@ class ImportReportOut(fields.Out):
     changes = ImportChangeOut(many=True, default=list, help_text="The first 1,000 updates.")
     warnings = ImportRowOut(many=True, default=list, help_text="Doubtful scopes; the first 1,000.")
     warning_count = fields.Integer(default=0)
+    new_users = fields.Integer(default=0, help_text="Users with new cards but no session yet.")
 
 
 class CardImportOut(fields.Out):

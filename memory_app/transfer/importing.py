@@ -39,7 +39,17 @@ from memory_app.transfer.reading.cards import LeftOut, Mapper
 from memory_app.transfer.reading.files import Row, Source
 from memory_app.transfer.reading.spellings import Calendar
 from memory_app.transfer.report import MOST_LISTED, SAMPLED, Report
-from memory_app.transfer.spool import BATCH, ERROR, LEFT_OUT, READY, REPEAT, WARNING, Entry, Spool
+from memory_app.transfer.spool import (
+    BATCH,
+    ERROR,
+    LEFT_OUT,
+    NEW_USER,
+    READY,
+    REPEAT,
+    WARNING,
+    Entry,
+    Spool,
+)
 from memory_app.transfer.tombstones import ERASED, PURGED, card_marks
 
 SHOWN_CHARACTERS = 200
@@ -165,6 +175,7 @@ class _Import:
         report.format, report.notes = self.format, sorted(self.notes)
         report.errors, report.error_count = self.spool.listed(ERROR), self.spool.count(ERROR)
         report.left_out = self.spool.listed(LEFT_OUT)
+        report.new_users = self.spool.count(NEW_USER)
         report.left_out_count = self.spool.count(LEFT_OUT)
         report.warnings, report.warning_count = (
             self.spool.listed(WARNING),
@@ -223,7 +234,11 @@ class _Import:
         found = look_up_scopes(self.actor, first_rows)
         for scope, number in first_rows.items():
             if found[scope].doubtful:
-                self.spool.warn(number, repr(scope), mask_text(found[scope].warning).value)
+                self.spool.note_once(
+                    number, WARNING, repr(scope), mask_text(found[scope].warning).value
+                )
+            elif not found[scope].found:
+                self.spool.note_once(number, NEW_USER, repr(scope))
 
     @contextmanager
     def _rehearsing(self, batch: Batch) -> Iterator[None]:

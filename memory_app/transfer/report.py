@@ -27,3 +27,5 @@ class Report:
     #: Scopes that no run seems able to have. They stop nothing.
     warnings: list[dict[str, Any]] = field(default_factory=list)
     warning_count: int = 0
+    #: Users who get new cards, though no agent of the department has had a session with them.
+    new_users: int = 0

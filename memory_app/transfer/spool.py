@@ -15,6 +15,7 @@ from memory_app.transfer.report import MOST_LISTED
 
 BATCH = 500
 READY, REPEAT, ERROR, LEFT_OUT, WARNING = "ready", "repeat", "error", "left_out", "warning"
+NEW_USER = "new_user"
 SCHEMA = """
     PRAGMA journal_mode = OFF;
     PRAGMA secure_delete = ON;
@@ -81,10 +82,10 @@ class Spool:
         query = "UPDATE rows SET state = ?, message = ? WHERE rowid = ?"
         self._db.execute(query, [state, message, entry.id])
 
-    def warn(self, number: int, about: str, message: str) -> None:
+    def note_once(self, number: int, state: str, about: str, message: str = "") -> None:
         """Once for each thing that it is about."""
         query = "INSERT OR IGNORE INTO rows VALUES (?, ?, ?, ?, ?, NULL, NULL)"
-        self._db.execute(query, [number, number, WARNING, message, about])
+        self._db.execute(query, [number, number, state, message, about])
 
     def add_change(self, change: dict[str, Any]) -> None:
         self._db.execute("INSERT INTO changes VALUES (?)", [jsontext.dumps(change)])

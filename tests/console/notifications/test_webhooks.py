@@ -150,8 +150,8 @@ def test_an_origin_taken_off_the_list_gets_nothing_more(world, receiver, monkeyp
     assert (receiver.received, Delivery.objects.get().status) == ([], "failed")
 
 
-def test_a_stale_form_does_not_switch_a_destination_back_on(world):
-    row = Destination.objects.create(tenant=world.tenant, name="Ops", format="slack")
+def test_a_stale_form_does_not_switch_a_destination_back_on(world, receiver):
+    row = Destination.objects.get(pk=add(world, receiver).json()["id"])
     browser, path = world.browser("tenant_admin"), reverse("destination", args=[row.pk])
     stale = form_data(browser.get(path), "name") | {"name": "Operations"}
     world.api("tenant_admin").patch(f"destinations/{row.pk}/", {"is_active": False})

@@ -293,6 +293,7 @@ def test_a_scope_that_no_run_can_have_is_warned_of(world):
         (2, "“apollo”?"),
         (5, f"“{agent.slug}”?"),
     ]
+    assert report.new_users == 1
 
 
 def test_queries_do_not_grow_with_the_edits(world):

@@ -187,6 +187,13 @@ def test_the_commands(world, command, tmp_path):
     command("export_cards", "--filter", "scope_id=ann")
 
     assert command("import_cards") == {"created": 0, "updated": 0, "unchanged": 1, "errors": []}
+    (tmp_path / "cards.csv").write_text(
+        (tmp_path / "cards.csv").read_text().replace("Aisle", "Exit")
+    )
+    assert (
+        command("import_cards", "--dry-run", "--changes", tmp_path / "changes.csv")["updated"] == 1
+    )
+    assert '"seat","value","Aisle","Exit"' in (tmp_path / "changes.csv").read_text()
     with pytest.raises(CommandError, match="Filter colour: Unknown field"):
         command("export_cards", "--filter", "colour=red")
 

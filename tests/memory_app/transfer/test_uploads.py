@@ -71,6 +71,18 @@ def test_a_row_refused_since_the_preview_stops_the_import(api, world):
     assert (failed["status"], failed["report"]["errors"][0]["row"], stored()) == ("failed", 2, [])
 
 
+def test_a_preview_kept_by_the_first_release_still_opens_and_goes_with_any_erasure(api, world):
+    path, row = upload(api), CardImport.objects.get()
+    for name in ("changes", "warnings", "warning_count", "new_users"):
+        del row.report[name]
+    CardImport.objects.update(report=row.report, words=None)
+
+    assert api.get(path).json()["report"]["changes"] == []
+    assert "Zanzibar" in world.browser("curator").get(f"/{path}").text
+    erase(world, "stranger")
+    assert api.get(path).json()["status"] == "erased"
+
+
 def test_an_upload_expires(api):
     path = upload(api)
     drop_old_uploads()
