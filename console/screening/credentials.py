@@ -8,8 +8,25 @@ from console.screening.detector import Detector, Kind
 _PLACEHOLDER = re.compile(
     r"[*•x._#-]*|\$\{?[a-z_]+\}?|\{\{.*\}\}|\{\w*\}|<.*>|\[.*\]|%\(?\w*\)?s|your[ _-].*|n/a"
     r"|null|none|nil|true|false|yes|no|string|unknown|required|optional|redacted|hidden|masked"
-    r"|(?:not )?(?:set|provided)|unset|missing|invalid|expired|changed|reset",
+    r"|(?:not )?(?:set|provided)|unset|missing|invalid|expired|changed|reset"
+    r"|placeholder|todo|tbd|changeme|replaceme",
     re.IGNORECASE,
+)
+# YOUR_API_KEY_HERE, sk-xxxxxxxx and insertTokenHere have only such words, and one that asks.
+_ASKING = "your|here|insert|replace|change|paste|enter|example|sample|placeholder|dummy|todo|tbd"
+_NAMING = (
+    "api|access|secret|private|account|auth|bearer|client|app|bot|key|token|password|pass|id|value"
+    "|my|me|this|with|goes|the|an?|own|real|actual|put|add|in|to|be|sk|pk|live|test|proj|ant"
+    "|openai|anthropic|github|slack|stripe|aws|google|azure|db|database"
+)
+_ASKS = re.compile(f"{_ASKING}|redacted|xxx")
+_TEMPLATE_WORD = re.compile(f"{_ASKING}|{_NAMING}|redacted|x{{3,}}")
+_BLANKED = re.compile(r"(?:[a-z]{2,8}[_-]){0,3}(?:[x*•.]{3,}+[_-]?)++|AKIAX+", re.IGNORECASE)
+_REFERENCE = re.compile(
+    r"\$\{[A-Z][A-Z\d_]*(?::?[-?])?\}|\$[A-Z][A-Z\d]*(?:_[A-Z\d]+)+|%[A-Z_]+%|\$env:\w+"
+    r"|(?:process\.env|import\.meta\.env|secrets|settings|env)\.[A-Z][A-Z\d_]*"
+    r"|os\.(?:environ(?:\.get)?|getenv)[(\[](?:[\"']\w+[\"'][)\]])?"
+    r"|(?:[A-Z]{2,12}_)+(?:API_KEY|ACCESS_KEY|SECRET_KEY|TOKEN|SECRET|PASSWORD)"
 )
 _WORDS = re.compile(
     r"[A-Za-z][a-z]*(?:['/-][a-z]+)*|\d{1,3}(?:[+-][a-z\d-]*)?|[A-Z]{1,5}"
@@ -22,7 +39,18 @@ _DESCRIPTION = re.compile(
 
 
 def is_filled(value: str) -> bool:
-    return len(value) > 200 or not _PLACEHOLDER.fullmatch(value.strip())
+    """False for what only stands where a secret would go."""
+    if len(value) > 200:
+        return True
+    value = value.strip()
+    shaped = any(it.fullmatch(value) for it in (_PLACEHOLDER, _BLANKED, _REFERENCE))
+    return not (shaped or _is_template(value))
+
+
+def _is_template(value: str) -> bool:
+    words = re.sub(r"(?<=[a-z])(?=[A-Z])|[_.<>-]", " ", value).lower().split()
+    known = all(map(_TEMPLATE_WORD.fullmatch, words))
+    return known and len(words) > 1 and any(_ASKS.match(word) for word in words)
 
 
 def is_secret_like(value: str) -> bool:
@@ -32,14 +60,16 @@ def is_secret_like(value: str) -> bool:
 
 def is_random(value: str) -> bool:
     tail = value[-32:]
-    return len(set(tail)) > 5 and (any(map(str.isdigit, value)) or tail.lower() != tail)
+    varied = len(set(tail)) > 5 and (any(map(str.isdigit, value)) or tail.lower() != tail)
+    return varied and is_filled(value)
 
 
 _detector = partial(Detector, Kind.CREDENTIAL)
 
 
 def _key(name: str, cues: str, pattern: str) -> Detector:
-    return _detector(name, tuple(cues.split()), rf"(?<![A-Za-z0-9])(?:{pattern})", cased=True)
+    pattern = rf"(?<![A-Za-z0-9])(?:{pattern})"
+    return _detector(name, tuple(cues.split()), pattern, is_filled, cased=True)
 
 
 _LOGIN_WORD = r"(?:pass(?:word|phrase|code|wd)|\bpwd|\bpin(?: code| number)?)"

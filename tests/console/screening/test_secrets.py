@@ -80,6 +80,28 @@ def test_a_field_name_is_context(value):
     assert mask_text(json.dumps(value)).hidden
 
 
+@pytest.mark.parametrize(
+    "placeholder",
+    [
+        *("YOUR_API_KEY_HERE", "your-api-key-here", "<YOUR_TOKEN_GOES_HERE>", "yourApiKeyHere"),
+        *("INSERT_API_KEY_HERE", "REPLACE_WITH_YOUR_KEY", "CHANGE_ME", "changeme", "PLACEHOLDER"),
+        *("sk-" + "x" * 32, "sk-your-openai-api-key-here", "ghp_" + "X" * 36, "xxxx-xxxx-xxxx"),
+        *("${OPENAI_API_KEY}", "$S3_SECRET_ACCESS_KEY", "{{secrets.API_KEY}}", "%API_KEY%"),
+        *("process.env.OPENAI_API_KEY", 'os.environ["API_KEY"]', "OPENAI_API_KEY"),
+    ],
+)
+def test_a_placeholder_is_no_credential(placeholder):
+    frames = ("apiKey: {}", "API_KEY={}", "The token is {}.", "Bearer {}", "password: '{}'")
+
+    assert screen([frame.format(placeholder) for frame in frames]) == []
+    assert screen({"apiKey": placeholder, "password": placeholder}) == []
+
+
+@pytest.mark.parametrize("secret", ["xxx" + filler(24), filler(20) + "_HERE", "example-" + CARD])
+def test_a_placeholders_word_does_not_excuse_a_secret(secret):
+    assert Kind.CREDENTIAL in {finding.kind for finding in screen(f"apiKey: {secret}")}
+
+
 def test_the_name_of_the_whole_value_is_context():
     assert screen("plain", name="wifi_password")
     assert mask("plain", name="wifi_password") == ("••••••••", True)
