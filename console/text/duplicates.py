@@ -1,9 +1,9 @@
 """Near-duplicates by shared words. Texts that say one thing in wholly other words are not found."""
 
 import hashlib
-from collections import defaultdict, deque
-from collections.abc import Iterable, Mapping
-from itertools import combinations
+from collections import Counter, defaultdict, deque
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import combinations, pairwise
 from typing import NamedTuple
 
 from console.text.ranking import Id
@@ -14,6 +14,7 @@ KEY_WORDS = 6
 # Thousands of cards can share a key ("order", "shipped"); these keep grouping linear.
 NEIGHBOURS_PER_KEY = 8
 MEMBERS_CHECKED = 50
+FRAME = frozenset({"user", "prefer"})
 
 
 class _Difference(NamedTuple):
@@ -102,7 +103,48 @@ def _difference(left: Statement, right: Statement) -> _Difference | None:
             return _Difference(kind, mine - theirs, theirs - mine)
     if left.negated != right.negated:
         return _Difference("negation")
-    return _different_choice(left, right) or _different_name(left, right)
+    return (
+        _different_choice(left, right)
+        or _different_name(left, right)
+        or _different_word(left, right)
+        or _different_direction(left, right)
+    )
+
+
+def _different_word(left: Statement, right: Statement) -> _Difference | None:
+    """Each has a word that the other lacks, in the same place. No list of words is needed."""
+    return _Difference("word") if _places(left, right) & _places(right, left) else None
+
+
+def _places(statement: Statement, other: Statement) -> set[tuple[str, str]]:
+    """Where it has words of its own: after or before which of the words that both have."""
+    shared, places = set(other.order), set()
+    # "The user prefers" may stand anywhere in a sentence, with or without its subject.
+    words = [word for word in statement.order if word != "user" or "prefer" not in statement.words]
+    for first, second in pairwise(words):
+        if (first in shared) != (second in shared):
+            places.add((first, "") if first in shared else ("", second))
+    return places
+
+
+def _different_direction(left: Statement, right: Statement) -> _Difference | None:
+    """Three words in reverse: "A to B" against "B to A". A phrase that has only moved is not."""
+    theirs = {word: place for place, word in enumerate(_numbered(right))}
+    highest = middle = -1
+    for place in (theirs[word] for word in _numbered(left) if word in theirs):
+        if place < middle:
+            return _Difference("direction")
+        highest, middle = (highest, place) if place < highest else (place, middle)
+    return None
+
+
+def _numbered(statement: Statement) -> Iterator[tuple[str, int]]:
+    """Each word with its count so far."""
+    frame, counts = FRAME if statement.words >= FRAME else (), Counter[str]()
+    for word in statement.order:
+        if word not in frame:
+            counts[word] += 1
+            yield word, counts[word]
 
 
 def _different_choice(left: Statement, right: Statement) -> _Difference | None:

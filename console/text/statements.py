@@ -10,9 +10,12 @@ from console.text.words import fold, runs, stem
 _FILLER = STOP_WORDS | word_set("""
     actually always apparently clearly currently definitely fact generally indeed mentioned mentions
     normally note noted please really remember said says stated states still strongly tend tends
+    earlier fyi reminder strong well
     told typically use used uses using usually whenever possible
     no not never neither nor none without longer
 """)
+#: Too common to tell texts apart by, but one in the place of another changes the meaning.
+_POINTERS = word_set("to from before after over or if until all some not never no")
 _SYNONYMS = (
     "prefer preference like love enjoy favor favour favorite favourite want fond fan choose "
     "dislike hate",
@@ -84,8 +87,11 @@ _CHOICES = tuple(
 _CHOICE_OF = {word: index for index, group in enumerate(_CHOICES) for word in group}
 _CHINESE_CHOICE = re.compile("|".join(word for word in _CHOICE_OF if not word.isascii()))
 _NEGATED = re.compile(
-    r"\b(?:not?|never|neither|none|without|dislikes?|hates?|false|disabled)\b"
-    r"|不(?![错过仅但同少])|没|未(?!来)|无(?![线论锡])|勿|禁止|讨厌"
+    r"\b(?:not?|never|neither|none|without|dislikes?|hates?|false|disabled|(?:refus|declin)e[sd]?"
+    r"|nicht|kein(?:e[mnrs]?)?|nie(?:mals)?|ohne|niet|geen|nooit|inte|ikke|ei|nem|nu|tidak|khong"
+    r"|ne|pas|jamais|sans|non|nao|nunca|sin|sem|senza|degil|δεν|μην|не|нет|ни|без|никогда"
+    r"|لا|لم|لن|ليس|غير|بدون|לא|אין)\b|नहीं|ไม่|않|없|(?<!\S)[안못] |ない|ません"
+    r"|不(?![错过仅但少]|同(?!意))|没|未(?!来)|无(?![线论锡])|勿|禁止|讨厌|拒绝"
 )
 _DATE = re.compile(
     r"\d{4}[-/.]\d\d?[-/.]\d\d?|(?<!\d)\d\d?/\d\d?/\d{2,4}|[\d一二三四五六七八九十]{1,4}[年月日号]"
@@ -108,6 +114,8 @@ _UNNAMED = frozenset({*map(stem, _FILLER), *_SAME})
 @dataclass(frozen=True, slots=True)
 class Statement:
     words: frozenset[str]
+    #: The words and `_POINTERS`, as they come.
+    order: tuple[str, ...]
     dates: frozenset[str]
     numbers: frozenset[str]
     names: tuple[str, ...]
@@ -121,8 +129,10 @@ def read(text: str) -> Statement:
     written = _NUMBER.findall(_DATE.sub(" ", folded))
     spelled = {_plain(word) for _, word in runs(folded) if word.isalpha()}
     chosen = plain.union(_CHINESE_CHOICE.findall(folded))
+    order = _in_order(folded)
     return Statement(
-        words=words_of(folded),
+        words=frozenset(order) - _POINTERS,
+        order=order,
         dates=frozenset(_DATE.findall(folded)),
         numbers=frozenset([*map(_plain_number, written), *filter(str.isdigit, spelled)]),
         names=_names(unicodedata.normalize("NFKC", text)),
@@ -132,14 +142,18 @@ def read(text: str) -> Statement:
 
 
 def words_of(text: str) -> frozenset[str]:
+    return frozenset(_in_order(text)) - _POINTERS
+
+
+def _in_order(text: str) -> tuple[str, ...]:
     if not text.isascii():
         for pattern, replacement in _CHINESE_SAME:
             text = pattern.sub(replacement, text)
-    return frozenset(
+    return tuple(
         piece
         for run, word in runs(text)
-        if word not in _FILLER
-        for piece in ([_plain(word)] if word else run)
+        if word not in _FILLER or word in _POINTERS
+        for piece in ([word if word in _POINTERS else _plain(word)] if word else run)
     )
 
 

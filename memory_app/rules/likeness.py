@@ -1,22 +1,67 @@
 """Which cards of a workspace say nearly the same, and which of those disagree."""
 
+import re
 from collections import Counter, defaultdict
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping
+from itertools import pairwise
 from typing import Any
 from uuid import UUID
 
-from console.text import NEAR_DUPLICATE, disagree, flatten, similarity
+from console import jsontext
+from console.text import NEAR_DUPLICATE, count_words, disagree, flatten, gist, similarity, terms
+from console.text.english import word_set
 from memory_app.rules.screening import is_statement
 
 MOST_CANDIDATES = 8
 MOST_CLASHES = 3
 LONGEST_TEXT = 2000
+AFTER_KEY = ":\x1f"
+#: Words of a key that say nothing of its value, and nor does a number after one.
+IDLE_WORDS = word_set("""
+    k n key note notes fact facts memory memories mem obs observation entry info pref prefs
+    preference preferences dup dupe duplicate copy variant wording rewording
+    misc untitled unreviewed
+""")
+_OPAQUE = re.compile(r"[0-9a-f]{8}(?:-?[0-9a-f]{4}){3}-?[0-9a-f]{12,}")
+_KEY_WORD = re.compile(r"[^\W\d_]+|\d+|[^\w\s./:-]")
+_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")
 
 
 def comparable(key: str, value: Any) -> str:
-    """A sentence stands by itself. A bare `true` or `blue` means nothing without its key."""
+    """A sentence stands by itself. A bare `true`, or an address, means nothing without its key."""
     text = flatten(value)[:LONGEST_TEXT]
-    return text if isinstance(value, str) and is_statement(value) else f"{key}: {text}"
+    if _is_sentence(value):
+        return text
+    return f"{' '.join(_key_words(key))}{AFTER_KEY}{text}"
+
+
+def fact_in(key: str, value: Any) -> Hashable:
+    """Equal for two cards only if neither adds anything to the other, in its key or its value."""
+    words = _key_words(key)
+    if _is_sentence(value):
+        said = set(terms(value))
+        # `seat` adds nothing to "Prefers a window seat", but `bill_to` needs both its words.
+        return () if said.issuperset(terms(" ".join(words))) else words, gist(value)
+    phrase = isinstance(value, str) and count_words(value) > 1 and " " in value.strip()
+    # With no word in the key, it is the key itself that tells one `true` from another.
+    return words or key, gist(value) if phrase else jsontext.digest(value)
+
+
+def _is_sentence(value: Any) -> bool:
+    """Names and numbers alone, however many, state nothing."""
+    if not isinstance(value, str) or not is_statement(value):
+        return False
+    plain = [word for word in value[:200].split() if word[0].isalpha() and not word[0].isupper()]
+    return count_words(" ".join(plain)) > 1
+
+
+def _key_words(key: str) -> tuple[str, ...]:
+    words = _KEY_WORD.findall(_OPAQUE.sub("", _HUMP.sub(" ", key).casefold()))
+    return tuple(
+        word
+        for before, word in pairwise(["", *words])
+        if word not in IDLE_WORDS and not (word.isdigit() and before in IDLE_WORDS)
+    )
 
 
 def candidates(new: Mapping[UUID, str], known: Mapping[UUID, str]) -> dict[UUID, list[UUID]]:
@@ -46,7 +91,13 @@ def clashes(
             if noted == MOST_CLASHES:
                 break
             close = other in texts and similarity(text, texts[other]) >= NEAR_DUPLICATE
-            if close and (cause := disagree(text, texts[other])):
+            same = close and _value_in(text) == _value_in(texts[other])
+            if close and not same and (cause := disagree(text, texts[other])):
                 found[card_id, other] = found[other, card_id] = cause
                 noted += 1
     return found
+
+
+def _value_in(text: str) -> str:
+    """One value under two keys, as in `bill_to` and `ship_to`, is no conflict."""
+    return text.rpartition(AFTER_KEY)[2]

@@ -8,7 +8,7 @@ from uuid import UUID
 
 from console import jsontext
 from console.screening import Kind, screen
-from console.text import flatten, terms
+from console.text import count_words, flatten
 from memory_app.models import CardVersion, Review, Sensitivity
 
 Findings = list[dict[str, Any]]
@@ -50,7 +50,7 @@ def is_flagged(version: CardVersion) -> bool:
 
 
 def is_statement(value: Any) -> bool:
-    return len(terms(flatten(value)[:200])) >= STATEMENT_TERMS
+    return count_words(flatten(value)[:200]) >= STATEMENT_TERMS
 
 
 def fingerprint(key: str, value: Any) -> str:

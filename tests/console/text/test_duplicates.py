@@ -80,6 +80,32 @@ def test_different_facts_are_not_near(left, right):
     assert similarity(left, right) < NEAR_DUPLICATE
 
 
+@pytest.mark.parametrize(
+    ("frame", "left", "right"),
+    [
+        ("Allergic to {} and carries a medical card in her wallet", "penicillin", "ibuprofen"),
+        ("{} gives her a rash, so she carries a medical card", "Latex", "Aspirin"),
+        ("Jon {} dance studio", "sold his", "is prepping for his own"),
+        ("Transfer savings from {} monthly", "checking to brokerage", "brokerage to checking"),
+        ("Transfer the spare cash {} savings monthly", "to", "from"),
+        ("The {} a large sum of money", "customer owes the bank", "bank owes the customer"),
+        ("User prefers {} for long journeys", "trains to planes", "planes to trains"),
+        ("客户{}接收营销短信和电子邮件通知", "同意", "拒绝"),
+        ("客户{}接收营销短信和电子邮件通知", "同意", "不同意"),
+        ("客户对{}过敏，随身携带医疗卡", "青霉素", "布洛芬"),
+        ("每月从{}账户转账", "储蓄账户向支票", "支票账户向储蓄"),
+        ("Der Kunde will die Werbung {}per Post erhalten", "", "nicht "),
+        ("Клиент {} получать рассылку по электронной почте", "согласен", "отказался"),
+        ("Клиент {}хочет получать рассылку по почте", "", "не "),
+        ("El cliente {} recibir publicidad por correo", "acepta", "rechaza"),
+        ("العميل {}يريد تلقي الرسائل التسويقية بالبريد", "", "لا "),
+    ],
+)
+def test_distinct_facts_in_nearly_the_same_words_are_not_grouped(frame, left, right):
+    assert group_duplicates({1: frame.format(left), 2: frame.format(right)}) == []
+    assert group_duplicates({1: frame.format(left), 2: frame.format(left) + "!"}) == [[1, 2]]
+
+
 def test_a_vague_text_does_not_join_two_that_conflict():
     texts = {1: "Daily refund limit is 5", 2: "Daily refund limit is 9", 3: "Daily refund limit"}
 

@@ -17,10 +17,39 @@ from console.text import bm25, flatten, query_terms, terms
         ("Limit of 5,000", "5000"),
         ("Works in IT", "it"),
         ("हिन्दी भाषा", "भाषा"),
+        ("ग्राहकों", "ग्राहक"),
+        ("доставку в Москву", "Москва"),
+        ("новый адрес", "новая"),
+        ("письмо для Ивана", "Иван"),
+        ("Пётр", "петр"),
+        ("العميل", "عميل"),
+        ("عَمِيل", "للعميل"),
+        ("والفاتورة", "فاتوره"),
+        ("البريد", "بريد"),
+        ("أحمد", "احمد"),
+        ("της Αθήνας", "αθηνα"),
+        ("Müller", "mueller"),
+        ("Müller", "muller"),
+        ("Mueller", "MÜLLER"),
+        ("Søren", "soren"),
+        ("Łódź", "lodz"),
+        ("Die Rechnungen gehen an den Kunden", "Rechnung"),
+        ("iPhone15", "iphone"),
+        ("iPhone15Pro", "pro"),
+        ("买了iPhone15", "iphone"),
+        ("iPhone 15", "iphone15"),
+        ("preferredSeat", "seats"),
     ],
 )
 def test_found(text, query):
     assert set(query_terms(query)) & set(terms(text))
+
+
+@pytest.mark.parametrize(
+    ("text", "query"), [("Room 77", "K77"), ("iPhone14", "iPhone15"), ("A poet", "pot")]
+)
+def test_not_found(text, query):
+    assert not set(query_terms(query)) & set(terms(text))
 
 
 def test_terms_are_safe_to_store():
