@@ -1,3 +1,4 @@
+from dataclasses import replace
 from typing import Any
 from uuid import UUID
 
@@ -15,7 +16,7 @@ from memory_app.cleanup import selectors
 from memory_app.cleanup.models import Action, Cleanup, CleanupSchedule, Outcome, Stage
 from memory_app.cleanup.presets import PRESETS
 from memory_app.cleanup.services import schedules, steps
-from memory_app.models import Sensitivity
+from memory_app.models import Sensitivity, Status
 
 router = Router("Cleanup")
 SAMPLE = 10
@@ -54,6 +55,14 @@ class CleanupItemQuery(Paging):
     why = fields.Name(**OMITTABLE)
 
 
+class CleanupRevertsToOut(Out):
+    version = fields.Integer(allow_null=True, help_text="Null if the agent made the card.")
+    value = fields.Json(allow_null=True)
+    hidden = fields.Boolean(help_text="The value is masked.")
+    status = fields.Choice(Status.values)
+    restricted = fields.Boolean()
+
+
 class CleanupItemOut(Out):
     card_id = fields.Id()
     key = fields.Text(source="card.label")
@@ -61,6 +70,9 @@ class CleanupItemOut(Out):
     keeper_id = fields.Id(allow_null=True, help_text="For a duplicate, the card that stays.")
     outcome = fields.Choice(Outcome.values)
     why = fields.Text(allow_blank=True, help_text="The code of the refusal that skipped it.")
+    reverts_to = CleanupRevertsToOut(
+        allow_null=True, help_text="In the preview of a revert, what takes the value's place."
+    )
 
 
 class CleanupSkipOut(Out):
@@ -107,7 +119,8 @@ class CleanupOut(CleanupSummaryOut):
         count, requests = 0, list[Any]()
         if previewed:
             count, requests = selectors.requests_on(self.context["actor"], instance)
-        instance.sample = selectors.items_of(instance).order_by("pk")[:SAMPLE]
+        sample = selectors.items_of(instance).order_by("pk")[:SAMPLE]
+        instance.sample = selectors.with_forecasts(instance, sample)
         instance.skips = selectors.skips_of(instance)
         instance.needs_second_person = previewed and steps.needs_second(instance)
         instance.unclaimed_requests = count
@@ -131,6 +144,11 @@ class CleanupScheduleChangeIn(Shape):
     every_days = fields.Integer(1, MOST_DAYS, **OMITTABLE)
     max_cards = fields.Integer(1, **OMITTABLE)
     enabled = fields.Boolean(**OMITTABLE)
+    next_run_at = fields.Time(**OMITTABLE)
+
+
+class CleanupScheduleDeleteIn(Shape):
+    reason = fields.Text(allow_blank=True, **OMITTABLE)
 
 
 class CleanupScheduleIn(CleanupIn):
@@ -153,9 +171,16 @@ class CleanupScheduleOut(Out):
     owner = fields.Text(source="owner.username")
     next_run_at = fields.Time()
     last_run_at = fields.Time(allow_null=True)
+    deleted_at = fields.Time(allow_null=True)
+
+
+class CleanupScheduleRunOut(Out):
+    id = fields.Id(help_text="The schedule's.")
+    cleanup_id = fields.Id(allow_null=True, help_text="Null if there was nothing to change.")
 
 
 ONE = "cleanups/<uuid:cleanup_id>/"
+SAVED = "cleanup-schedules/<uuid:schedule_id>/"
 CLEANUP: dict[str, Any] = {"reply": CleanupOut, "callers": PEOPLE}
 SCHEDULE: dict[str, Any] = {"reply": CleanupScheduleOut, "callers": PEOPLE}
 
@@ -182,7 +207,9 @@ def get_cleanup(call: Call, cleanup_id: UUID) -> Cleanup:
 @router.list(f"{ONE}items/", query=CleanupItemQuery, reply=CleanupItemOut, callers=PEOPLE)
 def list_cleanup_items(call: Call, cleanup_id: UUID) -> Page[Any]:
     """List a cleanup's cards, and what came of each."""
-    return call.page(selectors.items_of(get_cleanup(call, cleanup_id), **call.query), ("id",))
+    cleanup = get_cleanup(call, cleanup_id)
+    page = call.page(selectors.items_of(cleanup, **call.query), ("id",))
+    return replace(page, rows=selectors.with_forecasts(cleanup, page.rows))
 
 
 @router.post(f"{ONE}confirm/", body=CleanupConfirmIn, **CLEANUP)
@@ -223,13 +250,26 @@ def create_cleanup_schedule(call: Call) -> CleanupSchedule:
     return schedules.create_schedule(actor=call.actor, **call.data)
 
 
-@router.get("cleanup-schedules/<uuid:schedule_id>/", **SCHEDULE)
+@router.get(SAVED, **SCHEDULE)
 def get_cleanup_schedule(call: Call, schedule_id: UUID) -> CleanupSchedule:
     """Read a saved cleanup."""
     return one(selectors.schedules_for(call.actor), pk=schedule_id)
 
 
-@router.patch("cleanup-schedules/<uuid:schedule_id>/", body=CleanupScheduleChangeIn, **SCHEDULE)
+@router.patch(SAVED, body=CleanupScheduleChangeIn, **SCHEDULE)
 def change_cleanup_schedule(call: Call, schedule_id: UUID) -> CleanupSchedule:
     """Change or pause a saved cleanup."""
     return schedules.change_schedule(actor=call.actor, schedule_id=schedule_id, **call.data)
+
+
+@router.post(f"{SAVED}run/", reply=CleanupScheduleRunOut, callers=PEOPLE)
+def run_cleanup_schedule(call: Call, schedule_id: UUID) -> dict[str, Any]:
+    """Run your saved cleanup now. Its next run stays where it is."""
+    cleanup = schedules.run_schedule_now(actor=call.actor, schedule_id=schedule_id)
+    return {"id": schedule_id, "cleanup_id": cleanup and cleanup.pk}
+
+
+@router.post(f"{SAVED}delete/", body=CleanupScheduleDeleteIn, **SCHEDULE)
+def delete_cleanup_schedule(call: Call, schedule_id: UUID) -> CleanupSchedule:
+    """Delete a saved cleanup. The cleanups that it started stay."""
+    return schedules.delete_schedule(actor=call.actor, schedule_id=schedule_id, **call.data)

@@ -8,8 +8,8 @@ from memory_app.cleanup.services import schedules, steps
 from memory_app.services import write_cards
 from memory_app.services.comparing import compare_workspace
 
-OPENINGS = ("", "Note: ", "Remember: ", "Usually ")
-VERBS = ("are packed in", "are always packed in", "get packed in")
+OPENINGS = ("", "Note: ", "Remember: ", "Also, ")
+VERBS = ("are packed in", "are always packed in", "are definitely packed in")
 STOCK = ("candles", "vases", "throws", "lanterns", "mirrors", "baskets")
 PLACE = {"department": "support", "scope_type": "project", "scope_id": "gift-shop"}
 

@@ -3,52 +3,37 @@
 This is only the forecast. The rules of single cards decide again when the job runs.
 """
 
+from collections import Counter
 from contextlib import suppress
 from typing import Any
 
 from django.core.exceptions import EmptyResultSet
 from django.db import connection
-from django.db.models import (
-    Case,
-    Count,
-    Exists,
-    F,
-    OuterRef,
-    Q,
-    QuerySet,
-    UUIDField,
-    Value,
-    When,
-    Window,
-)
-from django.db.models.functions import Cast, FirstValue
-from django.db.models.lookups import Exact
+from django.db.models import Case, Exists, OuterRef, Q, QuerySet, Value, When
 from django.utils import timezone
 
 from console.access.actors import ActorType
 from console.paging import chunks
 from console.privacy.destroying import kept
+from memory_app.cleanup import merging
 from memory_app.cleanup.models import Action, Cleanup, CleanupItem, Outcome
-from memory_app.cleanup.plans import Writing
-from memory_app.models import Card, CardVersion, Status
-from memory_app.selectors import WAITING, live, with_status
+from memory_app.cleanup.past import Writing
+from memory_app.models import Card, CardVersion, Change, Status
+from memory_app.selectors import WAITING, live
 
-COLUMNS = "cleanup_id, card_id, version, settled_version, status, keeper_id, why, outcome"
+GROUPS_AT_ONCE = 200
+CHOSEN = ("keeper", "outcome", "why")
+COLUMNS = "cleanup_id, card_id, version, settled_version, status, why, outcome"
 TAKEN_DOWN = (Status.RETIRED, Status.QUARANTINED, Status.REJECTED)
 
 
 def list_items(cleanup: Cleanup, cards: QuerySet[Card]) -> None:
-    keeper: Any = Cast(Value(None), UUIDField())
-    if cleanup.action == Action.MERGE_DUPLICATES:
-        keeper, skips = _duplicates()
-    else:
-        skips = _skips(cleanup)
-    skips = [(Q(status=Status.ERASED), "erased"), *skips]
+    skips = [(Q(status=Status.ERASED), "erased"), *_skips(cleanup)]
     rows = cards.annotate(
         why=Case(*(When(test, then=Value(why)) for test, why in skips), default=Value("")),
         outcome=Case(When(why="", then=Value(Outcome.PENDING)), default=Value(Outcome.SKIPPED)),
     )
-    fields = ("pk", "version", "settled_version", "status", keeper, "why", "outcome")
+    fields = ("pk", "version", "settled_version", "status", "why", "outcome")
     # In order of workspace, so that a batch locks, and disturbs the caches of, as few as it can.
     listed = rows.order_by("workspace", "pk").values_list(Value(cleanup.pk), *fields)
     with suppress(EmptyResultSet), connection.cursor() as cursor:
@@ -56,6 +41,8 @@ def list_items(cleanup: Cleanup, cards: QuerySet[Card]) -> None:
         cursor.execute(f"INSERT INTO {CleanupItem._meta.db_table} ({COLUMNS}) {select}", parameters)
     if cleanup.action == Action.PURGE:
         _skip_kept(cleanup)
+    elif cleanup.action == Action.MERGE_DUPLICATES:
+        _choose_keepers(cleanup)
 
 
 def _skips(cleanup: Cleanup) -> list[tuple[Any, str]]:
@@ -74,10 +61,9 @@ def _skips(cleanup: Cleanup) -> list[tuple[Any, str]]:
             return [(~Exists(_written(cleanup).filter(WAITING)), "no_proposals")]
         case Action.REVERT:
             standing = _written(cleanup).filter(WAITING | Q(number=OuterRef("settled_version")))
-            copied = CardVersion.objects.filter(
-                pk=OuterRef("current"), actor_type=ActorType.PERSON, agent__isnull=False
-            ).exclude(standing=Status.RETIRED)
-            return [(~Exists(standing) & ~Exists(copied), "nothing_to_revert")]
+            return [(~Exists(standing) & ~_copied(cleanup), "nothing_to_revert")]
+        case Action.MERGE_DUPLICATES:
+            return [(~live(timezone.now()) | Q(duplicate_group=None), "no_duplicate")]
     return []
 
 
@@ -85,21 +71,37 @@ def _written(cleanup: Cleanup) -> QuerySet[CardVersion]:
     return CardVersion.objects.filter(Writing.of(cleanup.options).q, card=OuterRef("pk"))
 
 
-def _duplicates() -> tuple[Window, list[tuple[Any, str]]]:
-    """The keeper is served, if any is; then it lasts longest, is surest, and came first."""
-    now = timezone.now()
-    grouped = live(now) & Q(duplicate_group__isnull=False)
-    group: list[Any] = [F("duplicate_group"), Case(When(grouped, then=1), default=0)]
-    best = [
-        Case(When(with_status(Status.ACTIVE, now), then=0), default=1).asc(),
-        F("expires_at").desc(nulls_first=True),
-        F("confidence").desc(nulls_last=True),
-        F("pk").asc(),
-    ]
-    keeper = Window(FirstValue("pk"), partition_by=group, order_by=best)
-    alone = Exact(Window(Count("pk"), partition_by=group), 1)
-    skips = [(~grouped, "no_duplicate"), (alone, "no_duplicate")]
-    return keeper, [*skips, (Exact(keeper, F("pk")), "keeper")]
+def _copied(cleanup: Cleanup) -> Q:
+    """The version in force is a person's copy of what the agent wrote, or of its delete."""
+    writing, written = Writing.of(cleanup.options), _written(cleanup)
+    source = {"agent": writing.agent_id, "run": writing.run_id}
+    copy = CardVersion.objects.filter(pk=OuterRef("current")).exclude(actor_type=ActorType.AGENT)
+    value = copy.filter(agent__isnull=False, **{name: pk for name, pk in source.items() if pk})
+    retired = Q(standing=Status.RETIRED)
+    return Q(Exists(value.exclude(retired))) | Q(
+        Exists(copy.filter(retired).exclude(change=Change.RETIRED)), Exists(written.filter(retired))
+    )
+
+
+def _choose_keepers(cleanup: Cleanup) -> None:
+    pending = cleanup.items.filter(outcome=Outcome.PENDING)
+    groups = pending.order_by().values_list("card__duplicate_group", flat=True).distinct()
+    ids = list(groups)
+    for start in range(0, len(ids), GROUPS_AT_ONCE):
+        some = pending.filter(card__duplicate_group__in=ids[start : start + GROUPS_AT_ONCE])
+        items = list(some.select_related("card"))
+        keepers = merging.keepers([item.card for item in items])
+        sizes = Counter(item.card.duplicate_group for item in items)
+        keeping = set(keepers.values())
+        for item in items:
+            item.keeper_id = keepers.get(item.card_id)
+            if item.keeper_id is None:
+                alone = sizes[item.card.duplicate_group] == 1
+                why = "keeper" if item.card_id in keeping else "adds_something"
+                item.outcome, item.why = Outcome.SKIPPED, "no_duplicate" if alone else why
+        CleanupItem.objects.bulk_create(
+            items, update_conflicts=True, unique_fields=["id"], update_fields=CHOSEN
+        )
 
 
 def _skip_kept(cleanup: Cleanup) -> None:

@@ -1,6 +1,8 @@
+from datetime import timedelta
 from typing import Any
 
 from django import forms
+from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from console.ui.fields import ExactTextField, LocalDateTimeField, ReasonField
@@ -19,6 +21,14 @@ class MomentField(LocalDateTimeField):
         super().validate(value)
         if value and not 1000 <= value.year <= 9998:
             raise forms.ValidationError(_("The year must be from 1000 to 9998."))
+
+
+class RunTimeField(MomentField):
+    def validate(self, value: Any) -> None:
+        super().validate(value)
+        # A slip in the date would otherwise start a run at once.
+        if value and value < timezone.now() - timedelta(minutes=5):
+            raise forms.ValidationError(_("This time has passed."))
 
 
 class IdsField(forms.Field):
@@ -98,7 +108,7 @@ class ConfirmForm(forms.Form):
         return int(digits)
 
 
-class UndoForm(forms.Form):
+class OptionalReasonForm(forms.Form):
     reason = ReasonField(required=False)
 
 
@@ -114,3 +124,17 @@ class ScheduleForm(forms.Form):
         initial=USUAL_MAX_CARDS,
         help_text=_("A run that would change more stops at its preview, and you are told."),
     )
+
+
+class NewScheduleForm(ScheduleForm):
+    first_run_at = RunTimeField(
+        label=_("First run"),
+        required=False,
+        help_text=_("Later runs follow from it. Left empty, it is one period from now."),
+    )
+
+    field_order = ("name", "first_run_at")
+
+
+class ChangeScheduleForm(ScheduleForm):
+    next_run_at = RunTimeField(label=_("Move the next run to"), required=False)

@@ -1,4 +1,5 @@
-from datetime import timedelta
+from datetime import datetime, timedelta
+from typing import Any
 
 from django.db import models
 from django.utils import timezone
@@ -61,6 +62,8 @@ class CleanupSchedule(Placed):
     owner = models.ForeignKey(Person, models.PROTECT, related_name="+")
     next_run_at = models.DateTimeField()
     last_run_at = models.DateTimeField(null=True)
+    #: The row stays, for the cleanups that it started and for its audit events.
+    deleted_at = models.DateTimeField(null=True)
 
     audited = ("name", "filter", "action", "options", "every_days", "max_cards", "enabled")
 
@@ -70,6 +73,15 @@ class CleanupSchedule(Placed):
     @property
     def label(self) -> str:
         return self.name or str(_("Erased schedule"))
+
+    def audit_state(self) -> dict[str, Any]:
+        """Events from before a schedule could be deleted commit to a state without the field."""
+        return super().audit_state() | ({"deleted": True} if self.deleted_at else {})
+
+    def first_run_after(self, now: datetime) -> datetime:
+        """It keeps its time of day, however many runs were missed."""
+        period = timedelta(days=self.every_days)
+        return self.next_run_at + period * max((now - self.next_run_at) // period + 1, 0)
 
 
 class Cleanup(Placed):
@@ -151,7 +163,10 @@ class Cleanup(Placed):
 
     @property
     def can_undo(self) -> bool:
-        ended = self.status in (Stage.DONE, Stage.CANCELLED, Stage.FAILED)
+        """An undo that restored nothing can be tried again, after later cleanups are undone."""
+        ended = self.status in (Stage.DONE, Stage.CANCELLED, Stage.FAILED) or (
+            self.stage == Stage.UNDONE and self.not_undone > 0 and not self.undone
+        )
         return ended and self.action != Action.PURGE and self.confirmed_by_id is not None
 
 
@@ -180,8 +195,11 @@ class CleanupItem(models.Model):
     outcome = models.CharField(max_length=10, choices=Outcome)
     #: The code of the refusal that skipped it.
     why = models.CharField(max_length=32)
-    #: The version numbers that `plans.plan_undo` needs.
+    #: The version numbers that `plans.plan_undo` needs, and then those that it left.
     undo = JSONText(null=True)
+
+    #: Not stored: see `selectors.with_forecasts`.
+    reverts_to: dict[str, Any] | None = None
 
     class Meta:
         default_permissions = ()

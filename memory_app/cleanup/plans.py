@@ -1,86 +1,25 @@
 """What each action does to one card, in terms of the rules for single cards, and its undoing."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
-from datetime import datetime
 from functools import partial
-from typing import Any, NamedTuple, Self
+from typing import Any
+from uuid import UUID
 
-from django.db.models import Q
-
-from console.access.actors import ActorType
 from memory_app.cleanup.models import Action
-from memory_app.models import Card, CardVersion, Change, Review, Status
+from memory_app.cleanup.past import Past, Seen, Writing, time_in
+from memory_app.cleanup.reverting import Reversal, reversal
+from memory_app.models import CardVersion, Change, Review, Sensitivity, Status
 from memory_app.rules import changes
 from memory_app.rules.review import plan_reject
 from memory_app.rules.sheet import Sheet
+from memory_app.rules.writes import screen_new
 
 Rule = Callable[..., CardVersion | None]
+#: A function, so that they are read once the cards are locked.
+Pasts = Callable[[], Mapping[UUID, Past]]
 
 
-class Seen(NamedTuple):
-    """Whatever is done to a card changes one of these."""
-
-    version: int
-    settled_version: int | None
-    status: str
-
-    @classmethod
-    def of(cls, card: Card) -> Self:
-        return cls(card.version, card.settled_version, str(card.status))
-
-    def check(self, sheet: Sheet, *, but_proposals: bool = False) -> None:
-        card = sheet.card
-        if card.status == Status.ERASED:
-            raise sheet.conflict("This card has been erased.", "erased")
-        # Running out is the clock's doing, and was there to be seen.
-        lapsed = self.status == Status.ACTIVE and card.status == Status.EXPIRED
-        proposed_on = but_proposals and card.settled_version is not None
-        if not (
-            card.settled_version == self.settled_version
-            and (card.status == self.status or lapsed)
-            and (card.version == self.version or proposed_on)
-        ):
-            raise sheet.conflict("The card has changed since.", "stale_version")
-
-
-@dataclass(frozen=True)
-class Writing:
-    """The versions that a filter's `agent`, `run` and period name. With none of them, all."""
-
-    agent_id: str | None
-    run_id: str | None
-    after: datetime | None
-    before: datetime | None
-
-    @classmethod
-    def of(cls, options: Mapping[str, Any]) -> Self:
-        after, before = (_time(options.get(f"written_{side}")) for side in ("after", "before"))
-        return cls(options.get("agent_id"), options.get("run_id"), after, before)
-
-    @property
-    def q(self) -> Q:
-        lookups = {
-            "actor_id": self.agent_id,
-            "run_id": self.run_id,
-            # A person's copy of a version names the same run.
-            "actor_type": self.run_id and ActorType.AGENT,
-            "created_at__gte": self.after,
-            "created_at__lt": self.before,
-        }
-        return Q(**{name: value for name, value in lookups.items() if value})
-
-    def made(self, version: CardVersion) -> bool:
-        in_run = str(version.run_id) == self.run_id and version.actor_type == ActorType.AGENT
-        return (
-            self.agent_id in (None, str(version.actor_id))
-            and (self.run_id is None or in_run)
-            and (self.after is None or version.created_at >= self.after)
-            and (self.before is None or version.created_at < self.before)
-        )
-
-
-def rule_for(action: str, options: Mapping[str, Any]) -> Rule:
+def rule_for(action: str, options: Mapping[str, Any], pasts: Pasts) -> Rule:
     """It takes a sheet, `version` and `reason`, and gives None if there is nothing to do."""
     match action:
         case Action.RETIRE | Action.MERGE_DUPLICATES:
@@ -90,13 +29,14 @@ def rule_for(action: str, options: Mapping[str, Any]) -> Rule:
         case Action.RESTORE:
             return changes.plan_restore
         case Action.SET_EXPIRY:
-            return partial(changes.plan_edit, changes={"expires_at": _time(options["expires_at"])})
+            expiry = {"expires_at": time_in(options["expires_at"])}
+            return partial(changes.plan_edit, changes=expiry)
         case Action.SET_SENSITIVITY:
             return partial(changes.plan_edit, changes=options)
         case Action.REJECT:
             return partial(plan_reject_all, writing=Writing.of(options))
         case Action.REVERT:
-            return partial(plan_revert, writing=Writing.of(options))
+            return partial(plan_revert, writing=Writing.of(options), pasts=pasts)
     raise ValueError(f"{action} is not a change to a sheet.")
 
 
@@ -107,15 +47,13 @@ def plan_reject_all(sheet: Sheet, *, version: int, reason: str, writing: Writing
     return rejected
 
 
-def plan_revert(sheet: Sheet, *, version: int, reason: str, writing: Writing) -> CardVersion:
+def plan_revert(
+    sheet: Sheet, *, version: int, reason: str, writing: Writing, pasts: Pasts
+) -> CardVersion:
     """The sheet must hold every version. What anyone else has written since is left alone."""
-    theirs, settled, made = _their_words(sheet, writing), sheet.in_force, None
-    person_retired = settled and settled.standing == Status.RETIRED and not writing.made(settled)
-    if settled and settled.number in theirs and not person_retired:
-        earlier: CardVersion | None = settled
-        while earlier and (earlier.number in theirs or earlier.status == Review.REJECTED):
-            earlier = sheet.versions.get(earlier.base or 0)
-        made = _return_to(sheet, earlier, version, reason)
+    card = sheet.card
+    found = reversal(sheet.versions, card.settled_version, writing, pasts()[card.pk])
+    made = _return_to(sheet, found, version, reason) if found else None
     made = _reject(sheet, writing, reason) or made
     if made is None:
         raise sheet.conflict("What was written is no longer in force.", "nothing_to_revert")
@@ -136,10 +74,16 @@ def versions_to_undo(was: Seen, record: Mapping[str, Any]) -> set[int]:
     return {was.settled_version or 0, record["shown"], *(entry[0] for entry in record["closed"])}
 
 
-def plan_undo(sheet: Sheet, *, was: Seen, record: Mapping[str, Any], reason: str) -> CardVersion:
-    """What was in force returns as a new version, and what was waiting waits again."""
-    Seen(*record["left"]).check(sheet)
-    before, card = sheet.before(), sheet.card
+def plan_undo(
+    sheet: Sheet, *, was: Seen, record: Mapping[str, Any], reason: str, pasts: Pasts
+) -> dict[str, Any]:
+    """What was in force returns as a new version, and what was waiting waits again.
+
+    Gives the item's new record, by which an earlier cleanup can be undone in its turn.
+    """
+    before, card, left = sheet.before(), sheet.card, Seen(*record["left"])
+    if not pasts()[card.pk].leads_back(Seen.of(card), left):
+        left.check(sheet)
     needed = [sheet.versions[number] for number in versions_to_undo(was, record) if number]
     if any(row.status == Review.ERASED for row in needed):
         raise sheet.conflict("The earlier version has been erased.", "erased")
@@ -157,11 +101,11 @@ def plan_undo(sheet: Sheet, *, was: Seen, record: Mapping[str, Any], reason: str
             for number, row in sheet.versions.items()
             if number <= record["shown"] or row.waiting
         }
-    elif was.settled_version != card.settled_version:
+    elif was.settled_version != left.settled_version:
         like = sheet.versions[was.settled_version]
-        subject = sheet.add(sheet.draft(Change.ROLLED_BACK, like=like, reason=reason))
+        subject = sheet.add_copy(_copy(sheet, like, reason), like)
     sheet.record("cleanup_undone", before, subject, reason)
-    return subject
+    return {"left": Seen.of(card)}
 
 
 def _queue_again(sheet: Sheet, version: CardVersion, status: str, vouched: bool) -> None:
@@ -179,37 +123,25 @@ def _reject(sheet: Sheet, writing: Writing, reason: str) -> CardVersion | None:
     return proposals[-1] if proposals else None
 
 
-def _their_words(sheet: Sheet, writing: Writing) -> set[int]:
-    """Their versions, and people's copies of those that kept the value, such as a quarantine."""
-    numbers: set[int] = set()
-    values: set[str] = set()
-    for number, row in sorted(sheet.versions.items()):
-        copied = row.actor_type != ActorType.AGENT and not values.isdisjoint(row.derived_from[:1])
-        if writing.made(row) or (copied and row.agent_id):
-            numbers.add(number)
-            if copied or row.change == Change.WRITTEN:
-                values.add(str(row.pk))
-    return numbers
+def _return_to(sheet: Sheet, found: Reversal, version: int, reason: str) -> CardVersion | None:
+    if found.to is None:
+        if sheet.status == Status.RETIRED:
+            return None
+        return changes.plan_retire(sheet, version=version, reason=reason)
+    sheet.room.check_size(found.to.value)
+    before, draft = sheet.before(), _copy(sheet, found.to, reason)
+    if found.restricted:
+        draft.sensitivity = Sensitivity.RESTRICTED
+    if draft.standing == Status.ACTIVE and screen_new(sheet, draft, found.to):
+        # Left to wait for review, it would leave the agent's value in service.
+        draft.standing = Status.QUARANTINED
+    sheet.add_copy(draft, found.to)
+    sheet.record("rolled_back", before, draft, reason, to_version=found.to.number)
+    return draft
 
 
-def _return_to(
-    sheet: Sheet, earlier: CardVersion | None, version: int, reason: str
-) -> CardVersion | None:
-    standing = earlier.standing if earlier and earlier.status == Review.ACCEPTED else Status.RETIRED
-    if earlier and standing == Status.ACTIVE:
-        return changes.plan_roll_back(
-            sheet, version=version, to_version=earlier.number, reason=reason
-        )
-    if earlier and earlier.status == Review.ACCEPTED:
-        # The earlier value too, or a later restore would bring back the agent's.
-        before = sheet.before()
-        made = sheet.add(sheet.draft(Change.ROLLED_BACK, like=earlier, reason=reason))
-        sheet.record("rolled_back", before, made, reason, to_version=earlier.number)
-        return made
-    if sheet.status == Status.RETIRED:
-        return None
-    return changes.plan_retire(sheet, version=version, reason=reason)
-
-
-def _time(text: str | None) -> datetime | None:
-    return datetime.fromisoformat(text) if text else None
+def _copy(sheet: Sheet, like: CardVersion, reason: str) -> CardVersion:
+    """Whoever puts a value back in bulk has not written it."""
+    draft = sheet.draft(Change.ROLLED_BACK, like=like, reason=reason)
+    draft.written_by = like.writer
+    return draft

@@ -41,7 +41,7 @@ PRESETS = [
     Preset(
         "duplicates",
         _("Duplicates"),
-        _("Keep one card of each group that says the same."),
+        _("Retire cards that add nothing to another."),
         {"duplicated": True},
         Action.MERGE_DUPLICATES,
     ),

@@ -1,6 +1,8 @@
-from collections.abc import Mapping
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
 from datetime import timedelta
 from typing import Any
+from uuid import UUID
 
 from django.db.models import Count, Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
@@ -9,11 +11,15 @@ from console.access.actors import Actor
 from console.access.models import Department
 from console.access.permissions import NOTHING, by_role
 from console.access.roles import Right
+from console.notifications.models import Notification
 from memory_app.cleanup import hooks
-from memory_app.cleanup.models import Cleanup, CleanupItem, CleanupSchedule, Outcome
+from memory_app.cleanup.models import Action, Cleanup, CleanupItem, CleanupSchedule, Outcome, Stage
+from memory_app.cleanup.past import Writing, pasts_of
+from memory_app.cleanup.reverting import Reversal, reversal
 from memory_app.cleanup.wording import cause
 from memory_app.filters import filter_cards
-from memory_app.models import Card
+from memory_app.models import Card, CardVersion, Status
+from memory_app.showing import value_of
 
 OVERSIGHT = (Right.ADMINISTER, Right.AUDIT)
 #: Filters that count back from the moment of each preview, which is what a schedule needs.
@@ -38,7 +44,12 @@ def cleanups_for(actor: Actor) -> QuerySet[Cleanup]:
 def schedules_for(actor: Actor) -> QuerySet[CleanupSchedule]:
     own = Q(owner=actor.id) if actor.rights.anywhere(Right.ADMINISTER) else NOTHING
     seen = own | by_role(actor, Right.ADMINISTER) | by_role(actor, Right.AUDIT)
-    return CleanupSchedule.objects.filter(seen).select_related("owner")
+    return CleanupSchedule.objects.filter(seen, deleted_at=None).select_related("owner")
+
+
+def others_told_of(cleanup: Cleanup) -> bool:
+    asked = {"notice__object_id": cleanup.pk, "notice__event": "confirmation.requested"}
+    return Notification.objects.filter(**asked).exists()
 
 
 def places_of(cleanup: Cleanup) -> list[Any]:
@@ -62,6 +73,38 @@ def matching_cards(actor: Actor, chosen: Mapping[str, Any]) -> QuerySet[Card]:
 
 def items_of(cleanup: Cleanup, **filters: Any) -> QuerySet[CleanupItem]:
     return cleanup.items.filter(**filters).select_related("card__workspace", "keeper")
+
+
+def with_forecasts(cleanup: Cleanup, items: Iterable[CleanupItem]) -> list[CleanupItem]:
+    """Gives each item of a previewed revert its `reverts_to`: the card as it would then be."""
+    listed = list(items)
+    if cleanup.action != Action.REVERT or cleanup.stage != Stage.PREVIEWED:
+        return listed
+    due = {
+        item.card_id: item
+        for item in listed
+        if item.outcome == Outcome.PENDING and item.card.settled_version == item.settled_version
+    }
+    versions: dict[UUID, dict[int, CardVersion]] = defaultdict(dict)
+    for version in CardVersion.objects.filter(card__in=due):
+        version.card = due[version.card_id].card
+        versions[version.card_id][version.number] = version
+    writing, pasts = Writing.of(cleanup.options), pasts_of(due)
+    for pk, item in due.items():
+        if found := reversal(versions[pk], item.settled_version, writing, pasts[pk]):
+            item.reverts_to = _forecast(item.card, found)
+    return listed
+
+
+def _forecast(card: Card, found: Reversal) -> dict[str, Any]:
+    earlier = found.to
+    return {
+        "version": earlier and earlier.number,
+        "value": earlier and value_of(earlier),
+        "hidden": bool(earlier and earlier.hidden),
+        "status": earlier.status_at(timezone.now()) if earlier else Status.RETIRED,
+        "restricted": found.restricted or (earlier or card).restricted,
+    }
 
 
 def skips_of(cleanup: Cleanup) -> list[dict[str, Any]]:

@@ -14,4 +14,6 @@ urlpatterns = [
     path(f"{CLEANUP}schedule/", views.schedule_new, name="cleanup_schedule_new"),
     path(SCHEDULE, views.schedule_page, name="cleanup_schedule"),
     path(f"{SCHEDULE}switch/", views.schedule_switch, name="cleanup_schedule_switch"),
+    path(f"{SCHEDULE}run/", views.schedule_run, name="cleanup_schedule_run"),
+    path(f"{SCHEDULE}delete/", views.schedule_delete, name="cleanup_schedule_delete"),
 ]

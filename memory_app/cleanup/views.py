@@ -1,10 +1,12 @@
 from collections.abc import Mapping
 from datetime import datetime
+from functools import partial
 from typing import Any
 from urllib.parse import urlencode
 from uuid import UUID
 
 from django.contrib import messages
+from django.db.models import QuerySet
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
@@ -16,15 +18,16 @@ from console.access.models import Agent
 from console.access.permissions import can, require_anywhere, require_oversight
 from console.access.roles import Right
 from console.access.web import PageRequest, page
+from console.audit.writes import given
 from console.db import one
 from console.errors import Conflict
 from console.ui.forms import posted, render_form, submit
 from console.ui.pages import page_of
 from memory_app.cleanup import forms, selectors
-from memory_app.cleanup.models import Action, Cleanup, Outcome, Stage
+from memory_app.cleanup.models import Action, Cleanup, CleanupSchedule, Outcome, Stage
 from memory_app.cleanup.presets import PRESETS
 from memory_app.cleanup.services import schedules, steps
-from memory_app.cleanup.wording import EFFECTS, cause
+from memory_app.cleanup.wording import EFFECTS, cause, result_of
 
 ITEMS_SHOWN = 20
 TIMES = ("_after", "_before", "_since", "_at")
@@ -39,7 +42,7 @@ def cleanup_list(request: PageRequest) -> HttpResponse:
         "may_start": actor.rights.anywhere(Right.ADMINISTER),
         "presets": PRESETS,
         "schedules": selectors.schedules_for(actor).order_by("name"),
-        "page": page_of(request, selectors.cleanups_for(actor)),
+        **_table(request, selectors.cleanups_for(actor)),
     }
     return render(request, "memory_app/cleanup/list.html", context)
 
@@ -100,7 +103,7 @@ def cleanup_cancel(request: PageRequest, cleanup_id: UUID) -> HttpResponse:
 
 @page("POST")
 def cleanup_undo(request: PageRequest, cleanup_id: UUID) -> HttpResponse:
-    actor, form = request.actor, forms.UndoForm(request.POST)
+    actor, form = request.actor, forms.OptionalReasonForm(request.POST)
     if submit(
         request, form, lambda data: steps.undo_cleanup(actor=actor, cleanup_id=cleanup_id, **data)
     ):
@@ -123,7 +126,7 @@ def schedule_new(request: PageRequest, cleanup_id: UUID) -> HttpResponse:
         "reason": cleanup.reason,
         **({option: cleanup.options[option]} if option else {}),
     }
-    form = forms.ScheduleForm(posted(request))
+    form = forms.NewScheduleForm(posted(request))
     if done := submit(
         request, form, lambda data: schedules.create_schedule(actor=actor, **like, **data)
     ):
@@ -146,19 +149,25 @@ def schedule_page(request: PageRequest, schedule_id: UUID) -> HttpResponse:
     actor = request.actor
     schedule = one(selectors.schedules_for(actor), pk=schedule_id)
     initial = {name: getattr(schedule, name) for name in forms.ScheduleForm.base_fields}
-    form = forms.ScheduleForm(posted(request), initial=initial)
-    if submit(request, form, lambda data: _change(actor, schedule_id, data)):
-        messages.success(request, _("Schedule saved."))
+    form = forms.ChangeScheduleForm(posted(request), initial=initial)
+    if done := submit(
+        request, form, lambda data: _change(actor, schedule_id, given(**data)), editing=schedule
+    ):
+        same = all(getattr(done.value, name) == getattr(schedule, name) for name in form.fields)
+        messages.success(request, _("Nothing was changed.") if same else _("Schedule saved."))
         return redirect("cleanup_schedule", schedule_id)
+    may_end = schedule.owner_id == actor.id or can(actor, Right.ADMINISTER, schedule)
     owned = schedule.owner_id == actor.id and schedule.filter is not None
     context = {
         "title": schedule.label,
         "schedule": schedule,
         "form": form,
+        "effect": EFFECTS[Action(schedule.action)],
         "owned": owned,
-        "may_switch": owned or (schedule.enabled and can(actor, Right.ADMINISTER, schedule)),
+        "may_switch": owned or (schedule.enabled and may_end),
+        "may_delete": may_end,
         "terms": _terms(schedule.filter),
-        "page": page_of(request, selectors.cleanups_for(actor).filter(schedule=schedule)),
+        **_table(request, selectors.cleanups_for(actor).filter(schedule=schedule)),
     }
     return render(request, "memory_app/cleanup/schedule.html", context)
 
@@ -167,6 +176,28 @@ def schedule_page(request: PageRequest, schedule_id: UUID) -> HttpResponse:
 def schedule_switch(request: PageRequest, schedule_id: UUID) -> HttpResponse:
     _change(request.actor, schedule_id, {"enabled": request.POST.get("enabled") == "true"})
     return redirect("cleanup_schedule", schedule_id)
+
+
+@page("POST")
+def schedule_run(request: PageRequest, schedule_id: UUID) -> HttpResponse:
+    if cleanup := schedules.run_schedule_now(actor=request.actor, schedule_id=schedule_id):
+        if cleanup.stage == Stage.PREVIEWED:
+            messages.warning(request, _("This run has changed nothing yet. It must be confirmed."))
+        return redirect("cleanup", cleanup.pk)
+    messages.info(request, _("It found nothing to change."))
+    return redirect("cleanup_schedule", schedule_id)
+
+
+@page("POST")
+def schedule_delete(request: PageRequest, schedule_id: UUID) -> HttpResponse:
+    form = forms.OptionalReasonForm(request.POST)
+    delete = partial(schedules.delete_schedule, actor=request.actor, schedule_id=schedule_id)
+    if submit(request, form, lambda data: delete(**data)):
+        messages.success(request, _("Schedule deleted."))
+        return redirect("cleanups")
+    back = reverse("cleanup_schedule", args=[schedule_id])
+    title = _("Delete the schedule")
+    return render_form(request, form, title=title, button=_("Delete"), cancel=back, danger=True)
 
 
 def writer_panel(request: PageRequest, writer: Any) -> dict[str, Any] | None:
@@ -178,8 +209,13 @@ def writer_panel(request: PageRequest, writer: Any) -> dict[str, Any] | None:
     return {"query": urlencode({**chosen, "action": Action.REVERT})} if wrote else None
 
 
-def _change(actor: Actor, schedule_id: UUID, values: dict[str, Any]) -> object:
+def _change(actor: Actor, schedule_id: UUID, values: dict[str, Any]) -> CleanupSchedule:
     return schedules.change_schedule(actor=actor, schedule_id=schedule_id, **values)
+
+
+def _table(request: PageRequest, cleanups: QuerySet[Cleanup]) -> dict[str, Any]:
+    shown = page_of(request, cleanups)
+    return {"page": shown, "rows": [(cleanup, result_of(cleanup)) for cleanup in shown.rows]}
 
 
 def _details(request: PageRequest, cleanup: Cleanup) -> dict[str, Any]:
@@ -188,18 +224,22 @@ def _details(request: PageRequest, cleanup: Cleanup) -> dict[str, Any]:
     items = page_of(request, selectors.items_of(cleanup, **shown), order=("id",), limit=ITEMS_SHOWN)
     count, requests = selectors.requests_on(actor, cleanup) if previewed else (0, [])
     places = selectors.places_of(cleanup)
+    needs_second = previewed and steps.needs_second(cleanup)
     option = steps.OPTION_OF.get(cleanup.action)
     return {
-        "effect": EFFECTS[Action(cleanup.action)],
+        "result": result_of(cleanup),
         "terms": _terms(cleanup.criteria.filter),
         "option": _terms({option: cleanup.options[option]}) if option else [],
         "page": items,
-        "items": [(item, cause(item.why)) for item in items.rows],
+        "items": [
+            (item, cause(item.why)) for item in selectors.with_forecasts(cleanup, items.rows)
+        ],
         "tabs": [it for it in Outcome if getattr(cleanup, it.value)],
         "skips": selectors.skips_of(cleanup),
         "request_count": count,
         "requests": [(row, url_of(row)) for row in requests],
-        "needs_second": previewed and steps.needs_second(cleanup),
+        "needs_second": needs_second,
+        "others_told": needs_second and selectors.others_told_of(cleanup),
         "is_mine": cleanup.previewed_by_id == actor.id,
         "may_act": actor.rights.anywhere(Right.ADMINISTER)
         and all(can(actor, Right.ADMINISTER, place) for place in places),

@@ -1,8 +1,11 @@
-"""What people are told about actions and skipped cards."""
+"""What people are told about actions, results and skipped cards."""
+
+from typing import NamedTuple
 
 from django.utils.translation import gettext_lazy as _
 
-from memory_app.cleanup.models import Action
+from console.ui.text import Label
+from memory_app.cleanup.models import Action, Cleanup, Stage
 
 EFFECTS = {
     Action.RETIRE: _("Agents are no longer served the cards. Their history stays."),
@@ -11,7 +14,7 @@ EFFECTS = {
     Action.REJECT: _("Waiting proposals are rejected. Accepted values stay."),
     Action.SET_EXPIRY: _("The cards get one expiry, or none."),
     Action.SET_SENSITIVITY: _("The cards become restricted, or normal."),
-    Action.MERGE_DUPLICATES: _("One card of each group stays, and the rest retire in its favour."),
+    Action.MERGE_DUPLICATES: _("Cards that add nothing to another retire in its favour."),
     Action.REVERT: _("What an agent or a run wrote is taken back, and what it overwrote returns."),
     Action.PURGE: _("Every version is destroyed, with its audit details. There is no undo."),
 }
@@ -24,6 +27,7 @@ CAUSES = {
     "no_proposals": _("No such proposal is waiting"),
     "nothing_to_revert": _("What the agent wrote is no longer in force"),
     "no_duplicate": _("No duplicate among these cards"),
+    "adds_something": _("May add something, so it is for a person to decide"),
     "keeper": _("Stays, for its group"),
     "keeper_changed": _("The card that was to stay has changed"),
     "legal_hold": _("Under a legal hold"),
@@ -36,3 +40,41 @@ CAUSES = {
 
 def cause(code: str) -> str:
     return str(CAUSES.get(code) or code.replace("_", " ").capitalize())
+
+
+class Result(NamedTuple):
+    """What has come of a cleanup. Its status says only that a job ended, not what it achieved."""
+
+    label: Label
+    sentence: Label
+    #: Empty for the usual tone of its status.
+    tone: str = ""
+
+
+def result_of(cleanup: Cleanup) -> Result:
+    status, effect = Stage(cleanup.status), EFFECTS[Action(cleanup.action)]
+    if status in (Stage.PREVIEWED, Stage.RUNNING) and not cleanup.undoing:
+        return Result(status.label, effect)
+    if status == Stage.RUNNING:
+        return Result(_("Undoing"), _("Cards are going back to how they were."))
+    if cleanup.undoing and cleanup.changed:
+        return _undo_result(cleanup, status)
+    if not cleanup.changed:
+        ended = status in (Stage.DONE, Stage.UNDONE)
+        label, tone = (_("Nothing changed"), "neutral") if ended else (status.label, "")
+        return Result(label, _("No card was changed."), tone)
+    counts = {"some": f"{cleanup.changed:,}", "all": f"{cleanup.count:,}"}
+    return Result(status.label, _("Cards changed: %(some)s of %(all)s.") % counts)
+
+
+def _undo_result(cleanup: Cleanup, status: Stage) -> Result:
+    counts = {"some": f"{cleanup.undone:,}", "all": f"{cleanup.changed:,}"}
+    sentence = _("Cards put back: %(some)s of %(all)s.") % counts
+    if status != Stage.UNDONE:
+        return Result(_("Undo failed") if status == Stage.FAILED else _("Undo stopped"), sentence)
+    if not cleanup.undone:
+        advice = _("No card was put back. If a later cleanup is in the way, undo that one first.")
+        return Result(_("Nothing undone"), advice, "warning")
+    if cleanup.not_undone:
+        return Result(_("Partly undone"), sentence, "warning")
+    return Result(status.label, sentence)

@@ -49,6 +49,8 @@ ROUTES = [
     ),
     on_one("GET /api/v1/cleanup-schedules/{cleanup_schedule}/", OVERSEERS),
     on_one("PATCH /api/v1/cleanup-schedules/{cleanup_schedule}/", ADMINS, body={"enabled": False}),
+    on_one("POST /api/v1/cleanup-schedules/{cleanup_schedule}/run/", {"admin"}),
+    on_one("POST /api/v1/cleanup-schedules/{cleanup_schedule}/delete/", ADMINS),
     Route("GET /cleanups/", allowed=OVERSEERS | ELSEWHERE, lists="cleanup"),
     Route("GET /cleanups/new/", allowed=STARTERS),
     Route("POST /cleanups/new/", allowed=STARTERS, body={"action": "retire", "reason": "Stale"}),
@@ -61,4 +63,6 @@ ROUTES = [
     on_one("GET /cleanups/schedules/{cleanup_schedule}/", OVERSEERS),
     on_one("POST /cleanups/schedules/{cleanup_schedule}/", {"admin"}, body=TIMING),
     on_one("POST /cleanups/schedules/{cleanup_schedule}/switch/", ADMINS),
+    on_one("POST /cleanups/schedules/{cleanup_schedule}/run/", {"admin"}),
+    on_one("POST /cleanups/schedules/{cleanup_schedule}/delete/", ADMINS),
 ]

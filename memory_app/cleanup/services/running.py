@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from functools import partial
+from functools import cache, partial
 from typing import Any, NamedTuple
 from uuid import UUID
 
@@ -20,9 +20,9 @@ from console.errors import Conflict, Problem
 from console.privacy import ledger
 from console.privacy.destroying import LEGAL_HOLD, destroy, kept
 from console.privacy.reach import Reach
-from memory_app.cleanup import hooks, plans
+from memory_app.cleanup import hooks, merging, plans
 from memory_app.cleanup.models import Action, Cleanup, CleanupItem, Outcome, Stage
-from memory_app.cleanup.plans import Seen
+from memory_app.cleanup.past import Seen, pasts_of
 from memory_app.cleanup.services.steps import end_cleanup, lock_cleanup, require_admin
 from memory_app.models import Card
 from memory_app.rules.sheet import Sheet
@@ -89,15 +89,16 @@ def _apply(actor: Actor, steps: dict[UUID, Callable[[Sheet], Any]], also: Q = NO
 
 
 def _change(actor: Actor, cleanup: Cleanup, items: Sequence[Item]) -> Results:
-    rule, reason = plans.rule_for(cleanup.action, cleanup.options), cleanup.reason or ""
+    rule = plans.rule_for(cleanup.action, cleanup.options, _pasts(items))
+    reason = cleanup.reason or ""
     # An agent must not be able to fend off a quarantine by proposing.
     lenient = cleanup.action == Action.QUARANTINE
-    standing: set[UUID] = set()
+    standing: dict[UUID, Card] = {}
 
     def confirm_keeper(item: Item, sheet: Sheet) -> None:
         item.seen.check(sheet)
         if sheet.status == item.seen.status:
-            standing.add(item.card_id)
+            standing[item.card_id] = sheet.card
 
     def change(item: Item, sheet: Sheet) -> Any:
         item.seen.check(sheet, but_proposals=lenient)
@@ -105,6 +106,8 @@ def _change(actor: Actor, cleanup: Cleanup, items: Sequence[Item]) -> Results:
         if item.keeper_id:
             if item.keeper_id not in standing:
                 return "keeper_changed"
+            if not merging.adds_nothing(sheet.card, standing[item.keeper_id]):
+                return "adds_something"
             step = partial(step, in_favour_of=item.keeper_id)
         return plans.undoably(sheet, step) or "unchanged"
 
@@ -118,12 +121,15 @@ def _change(actor: Actor, cleanup: Cleanup, items: Sequence[Item]) -> Results:
 def _undo(actor: Actor, cleanup: Cleanup, items: Sequence[Item]) -> Results:
     reason = cleanup.undo_reason or _("A cleanup was undone.")
     numbers = {n for item in items for n in plans.versions_to_undo(item.seen, item.undo)}
+    undo = partial(plans.plan_undo, reason=reason, pasts=_pasts(items))
     steps: dict[UUID, Any] = {
-        item.card_id: partial(plans.plan_undo, was=item.seen, record=item.undo, reason=reason)
-        for item in items
+        item.card_id: partial(undo, was=item.seen, record=item.undo) for item in items
     }
-    results = _apply(actor, steps, Q(number__in=numbers))
-    return {pk: result if isinstance(result, str) else None for pk, result in results.items()}
+    return _apply(actor, steps, Q(number__in=numbers))
+
+
+def _pasts(items: Sequence[Item]) -> plans.Pasts:
+    return cache(partial(pasts_of, [item.card_id for item in items]))
 
 
 def _purge(actor: Actor, cleanup: Cleanup, items: Sequence[Item]) -> Results:
@@ -166,11 +172,12 @@ def _note(cleanup: Cleanup, items: Sequence[Item], results: Results) -> None:
         alike[jsontext.dumps(results[item.card_id])].append(item)
     for group in alike.values():
         result = results[group[0].card_id]
-        outcome, why, undo = (
-            (refused, result, None) if isinstance(result, str) else (done, "", result)
+        # A refused undo keeps its record, for another try.
+        outcome, noted = (
+            (refused, {"why": result}) if isinstance(result, str) else (done, {"undo": result})
         )
         rows = CleanupItem.objects.filter(pk__in=[item.pk for item in group])
-        rows.update(outcome=outcome, why=why, undo=undo)
+        rows.update(outcome=outcome, **noted)
         setattr(cleanup, outcome.value, getattr(cleanup, outcome.value) + len(group))
     cleanup.position = items[-1].pk
     cleanup.save(update_fields=["position", done.value, refused.value])

@@ -14,6 +14,8 @@ from console.access.actors import Actor, ActorType
 from console.access.permissions import require, require_anywhere
 from console.access.roles import Right
 from console.access.selectors import departments_for, people_with
+from console.audit.expecting import ensure_as_expected
+from console.audit.services import record
 from console.audit.writes import create, update
 from console.db import lock_tenant, one, plain
 from console.errors import Conflict, Forbidden, Invalid, Problem
@@ -74,16 +76,61 @@ def change_schedule(*, actor: Actor, schedule_id: UUID, **values: Any) -> Cleanu
     """It runs with its owner's rights, so other admins may only pause it."""
     schedule = one(schedules_for(actor), pk=schedule_id, lock=True)
     changes = {name: it for name, it in values.items() if it != getattr(schedule, name)}
+    _authorise(actor, schedule, owner_only=changes not in ({}, {"enabled": False}))
+    _ensure_not_erased(schedule)
+    ensure_as_expected(schedule)
+    if moved_to := changes.pop("next_run_at", None):
+        said = {"next_run_at": {"before": schedule.next_run_at, "after": moved_to}}
+        schedule.next_run_at = moved_to
+        schedule.save(update_fields=["next_run_at"])
+        record("memory.cleanup_schedule.moved", actor=actor, target=schedule, details=said)
+    elif "every_days" in changes:
+        changes["next_run_at"] = timezone.now() + timedelta(days=changes["every_days"])
+    elif changes.get("enabled"):
+        changes["next_run_at"] = schedule.first_run_after(timezone.now())
+    return update("memory.cleanup_schedule.changed", actor=actor, row=schedule, values=changes)
+
+
+@transaction.atomic
+def delete_schedule(*, actor: Actor, schedule_id: UUID, reason: str = "") -> CleanupSchedule:
+    """The cleanups that it started stay, and can still be undone."""
+    schedule = one(schedules_for(actor), pk=schedule_id, lock=True)
+    _authorise(actor, schedule, owner_only=False)
+    values = {"enabled": False, "deleted_at": timezone.now()}
+    action = "memory.cleanup_schedule.deleted"
+    return update(action, actor=actor, row=schedule, values=values, reason=reason)
+
+
+@transaction.atomic
+def run_schedule_now(*, actor: Actor, schedule_id: UUID) -> Cleanup | None:
+    """One more run, even if it is paused. None if there is nothing to change."""
+    lock_tenant(actor.tenant_id, shared=True)
+    actor = actor.fresh()
+    schedule = one(schedules_for(actor), pk=schedule_id, lock=True)
+    _authorise(actor, schedule, owner_only=True)
+    _ensure_not_erased(schedule)
+    earlier = Cleanup.objects.filter(schedule=schedule, stage=Stage.RUNNING)
+    if any(cleanup.status == Stage.RUNNING for cleanup in earlier):
+        raise Conflict(_("Its last run has not finished."), code="running", target=schedule)
+    schedule.last_run_at = timezone.now()
+    schedule.save(update_fields=["last_run_at"])
+    cleanup = _run(actor, schedule)
+    details = {"cleanup_id": cleanup and cleanup.pk}
+    record("memory.cleanup_schedule.started", actor=actor, target=schedule, details=details)
+    return cleanup
+
+
+def _authorise(actor: Actor, schedule: CleanupSchedule, *, owner_only: bool) -> None:
     if schedule.owner_id != actor.id:
         require(actor, Right.ADMINISTER, schedule)
-        if changes not in ({}, {"enabled": False}):
-            raise Forbidden(_("Only its owner may do more than pause it."), target=schedule)
+        if owner_only:
+            detail = _("Only its owner may do more than pause or delete it.")
+            raise Forbidden(detail, target=schedule)
+
+
+def _ensure_not_erased(schedule: CleanupSchedule) -> None:
     if schedule.filter is None:
         raise Conflict(_("This schedule has been erased."), code="erased", target=schedule)
-    if "every_days" in changes or changes.get("enabled"):
-        days = changes.get("every_days", schedule.every_days)
-        changes["next_run_at"] = timezone.now() + timedelta(days=days)
-    return update("memory.cleanup_schedule.changed", actor=actor, row=schedule, values=changes)
 
 
 def queue_due_schedules() -> None:
@@ -92,8 +139,7 @@ def queue_due_schedules() -> None:
     for schedule_id in due.values_list("pk", flat=True):
         with transaction.atomic():
             if schedule := due.select_for_update(no_key=True).filter(pk=schedule_id).first():
-                period = timedelta(days=schedule.every_days)
-                schedule.next_run_at += period * ((now - schedule.next_run_at) // period + 1)
+                schedule.next_run_at = schedule.first_run_after(now)
                 schedule.save(update_fields=["next_run_at"])
                 clock = Actor.system("schedule", schedule.tenant_id)
                 enqueue(JOB, actor=clock, arguments={"schedule_id": schedule.pk})
@@ -103,8 +149,9 @@ def queue_due_schedules() -> None:
 def run_schedule(*, actor: Actor, schedule_id: UUID, due_at: datetime) -> None:
     """Does nothing if it has run since `due_at`, and pauses it if its owner may not run it."""
     lock_tenant(actor.tenant_id, shared=True)
-    schedule = one(schedules_for(actor), pk=schedule_id, lock=True)
-    if not schedule.enabled or (schedule.last_run_at and schedule.last_run_at >= due_at):
+    live = schedules_for(actor).filter(pk=schedule_id, enabled=True)
+    schedule = live.select_for_update(no_key=True, of=["self"]).first()
+    if not schedule or (schedule.last_run_at and schedule.last_run_at >= due_at):
         return
     schedule.last_run_at = max(timezone.now(), due_at)
     schedule.save(update_fields=["last_run_at"])
@@ -119,7 +166,7 @@ def run_schedule(*, actor: Actor, schedule_id: UUID, due_at: datetime) -> None:
 
 
 @transaction.atomic
-def _run(owner: Actor, schedule: CleanupSchedule) -> None:
+def _run(owner: Actor, schedule: CleanupSchedule) -> Cleanup | None:
     if schedule.department:
         require(owner, Right.ADMINISTER, schedule.department)
     for stale in Cleanup.objects.filter(schedule=schedule, stage=Stage.PREVIEWED):
@@ -136,14 +183,14 @@ def _run(owner: Actor, schedule: CleanupSchedule) -> None:
         )
         if not cleanup.pending:
             transaction.set_rollback(True)
-            return
+            return None
     if steps.needs_second(cleanup):
-        return
+        return cleanup
     if cleanup.pending > schedule.max_cards:
         text = _("A scheduled cleanup would change more cards than its limit, and waits for you.")
         notify("cleanup.attention", target=cleanup, text=text, people=[schedule.owner])
-    else:
-        steps.confirm_cleanup(actor=owner, cleanup_id=cleanup.pk, count=cleanup.count)
+        return cleanup
+    return steps.confirm_cleanup(actor=owner, cleanup_id=cleanup.pk, count=cleanup.count)
 
 
 def _link(actor: Actor, schedule: CleanupSchedule) -> None:

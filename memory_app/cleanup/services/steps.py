@@ -123,7 +123,9 @@ def undo_cleanup(*, actor: Actor, cleanup_id: UUID, reason: str = "") -> Cleanup
         raise Conflict(_("A purge cannot be undone."), code="no_undo", target=cleanup)
     if not cleanup.can_undo:
         raise _not_now(cleanup, _("undone"))
+    refused = cleanup.items.filter(outcome=Outcome.NOT_UNDONE, undo__isnull=False)
     values = {
+        "not_undone": cleanup.not_undone - refused.update(outcome=Outcome.CHANGED, why=""),
         "stage": Stage.RUNNING.value,
         "undo_reason": reason or None,
         "position": 0,

@@ -72,6 +72,15 @@ def test_the_preview_holds_and_undo_puts_everything_back(
     assert (picture(), desk.served()) == (before, was_served)
 
 
+@pytest.mark.parametrize("order", [1, -1])
+def test_cleanups_are_undone_in_turn_newest_first(broom, every_state, order):
+    asked = [("retire", {}), ("set_expiry", {"expires_at": SOON}), ("quarantine", {})]
+    done = [(picture(), broom.clean(*each)) for each in asked[::order]]
+
+    for before, cleanup in reversed(done):
+        assert (broom.undo(cleanup)["undone"], picture()) == (cleanup["changed"], before)
+
+
 def test_a_proposal_that_undo_brought_back_can_be_accepted(broom, desk):
     proposal = desk.propose()
     broom.undo(broom.clean("reject"))

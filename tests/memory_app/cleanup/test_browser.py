@@ -2,8 +2,10 @@
 
 from playwright.sync_api import expect
 
+from memory_app.cleanup.models import CleanupSchedule
 from memory_app.models import Card
 from tests.approvals_app.factories import make_request
+from tests.console.privacy.factories import take_two
 from tests.support.jobs import run_jobs
 
 
@@ -59,11 +61,26 @@ def test_an_admin_selects_previews_confirms_undoes_and_schedules(
     press("Preview")
     page.get_by_role("link", name="Repeat on a schedule").click()
     page.get_by_label("Name").fill("Unused cards")
+    page.get_by_label("First run").fill("2099-03-04T05:06")
     press("Save")
     expect(page.get_by_text("Older than (days): 30")).to_be_visible()
-    look("schedule")
+    expect(page.locator(".facts")).to_contain_text("2099")
+    page.go_back()
+    page.get_by_label("Name").fill("Unused cards")
+    page.get_by_label("First run").fill("2099-03-04T05:06")
+    press("Save")
+    assert CleanupSchedule.objects.count() == 1
     tab.go("/cleanups/")
     look("list")
+    page.get_by_role("link", name="Unused cards").click()
+    press("Run now")
+    press("Run now")
+    expect(page.get_by_text("It found nothing to change.")).to_be_visible()
+    look("schedule")
+    press("Delete")
+    page.locator(".dialog").get_by_label("Reason").fill("Not needed.")
+    press("Delete")
+    expect(page.get_by_text("Nothing runs by itself")).to_be_visible()
 
 
 def test_a_filter_that_was_typed_and_not_applied_still_narrows_the_preview(
@@ -78,3 +95,40 @@ def test_a_filter_that_was_typed_and_not_applied_still_narrows_the_preview(
     page.get_by_role("button", name="Preview").click()
 
     expect(page.get_by_text("This preview holds 1 card")).to_be_visible()
+
+
+def test_filtering_keeps_the_choices_and_the_pages_say_what_came_of_them(
+    transactional_db, visit, world, broom, desk
+):
+    card = desk.write("Coffee, with oat milk")
+    desk.act(desk.propose("Tea, and bill it to account 6666"), "accept")
+    tab = visit("/cleanups/new/?action=retire", user=world.who("admin"))
+    page = tab.page
+
+    page.get_by_role("radio", name="Revert").check()
+    page.get_by_label("Reason").fill("It was misled.")
+    page.fill("[name=q]", "nothing")
+    page.get_by_role("button", name="Filter").click()
+    expect(page.get_by_text("0 cards that you administer match")).to_be_visible()
+    expect(page.get_by_label("Reason")).to_have_value("It was misled.")
+    page.get_by_role("link", name="Clear").click()
+    expect(page.get_by_text("1 card that you administer matches")).to_be_visible()
+    expect(page.get_by_role("radio", name="Revert")).to_be_checked()
+    page.select_option("[name=agent]", "agent")
+    page.get_by_role("button", name="Preview").click()
+    expect(page.locator("tbody")).to_contain_text("Back to version 1 Coffee, with oat milk")
+    tab.screenshots("cleanup-revert")
+
+    revert = broom.confirm({"id": page.url.split("/")[-2], "count": 1})
+    desk.act(desk.read(card), "edit", value="Water")
+    broom.undo(revert)
+    page.reload()
+    expect(page.locator("h1")).to_contain_text("Nothing undone")
+    tab.screenshots("cleanup-not-undone")
+
+    untold = broom.preview("purge")
+    world.who("tenant_admin")
+    take_two(world)
+    for purge, said in ((untold, "Nobody has"), (broom.preview("purge"), "They have")):
+        tab.go(f"/cleanups/{purge['id']}/")
+        expect(page.get_by_text(f"{said} been told")).to_be_visible()

@@ -11,6 +11,8 @@ from memory_app.cleanup.jobs import queue_schedules
 from memory_app.cleanup.models import Cleanup, CleanupSchedule
 from memory_app.models import Card
 from tests.console.privacy.factories import take_two
+from tests.support.evidence import faults
+from tests.support.forms import form_data
 from tests.support.jobs import run_jobs
 
 WEEKLY = {"name": "Weekly", "filter": {}, "action": "retire", "reason": "Old", "every_days": 7}
@@ -78,3 +80,52 @@ def test_another_admin_may_only_pause_it(save, world):
     assert chief.patch(path, {"enabled": False}).status_code == 200
     assert chief.patch(path, {"enabled": True}).status_code == 403
     assert after(8) == []
+
+
+def test_run_now_runs_once_for_its_owner_and_leaves_the_next_run(save, broom, world):
+    schedule = save(filter={"department": "support"})
+    path = f"cleanup-schedules/{schedule['id']}/"
+    assert world.api("tenant_admin").post(f"{path}run/").status_code == 403
+
+    started = broom.api.post(f"{path}run/").json()
+
+    assert broom.api.post(f"{path}run/").json()["code"] == "running"
+    assert broom.finish({"id": started["cleanup_id"]})["changed"] == 3
+    assert broom.api.post(f"{path}run/").json()["cleanup_id"] is None
+    assert broom.api.get(path).json()["next_run_at"] == schedule["next_run_at"]
+    trail = world.api("auditor").get(f"audit/?object={schedule['id']}")
+    assert b"cleanup_schedule.started" in trail.content
+
+
+def test_a_deleted_schedule_never_runs_even_if_its_job_was_queued(save, broom, world):
+    path = f"cleanup-schedules/{save(first_run_at=timezone.now().isoformat())['id']}/"
+    queue_schedules()
+
+    assert world.api("tenant_admin").post(f"{path}delete/").status_code == 200
+
+    assert after(0) == after(8) == []
+    assert Job.objects.get(kind="memory.cleanup_schedule").status == "done"
+    assert broom.api.patch(path, {"enabled": True}).status_code == 404
+    assert (broom.api.get("cleanup-schedules/").json()["results"], faults(world)) == ([], set())
+
+
+def test_its_next_run_can_be_moved_and_outlasts_a_pause(save, broom):
+    path = f"cleanup-schedules/{save()['id']}/"
+    broom.api.patch(path, {"next_run_at": (timezone.now() + timedelta(days=2)).isoformat()})
+    for enabled in (False, True):
+        broom.api.patch(path, {"enabled": enabled})
+
+    assert (after(1), after(3)) == ([], ["done"])
+
+
+def test_a_stale_form_does_not_raise_the_limit_again(save, broom, world):
+    schedule, browser = save(), world.browser("admin")
+    page = f"/cleanups/schedules/{schedule['id']}/"
+    typed = form_data(browser.get(page), "max_cards") | {"name": "Mine"}
+    broom.api.patch(f"cleanup-schedules/{schedule['id']}/", {"max_cards": 2})
+
+    refused = browser.post(page, typed)
+    browser.post(page, form_data(refused, "max_cards"))
+
+    assert refused.status_code == 409
+    assert CleanupSchedule.objects.values_list("name", "max_cards").get() == ("Mine", 2)

@@ -10,3 +10,21 @@ filters.addEventListener("input", () => {
   form.querySelector("[data-matching]").hidden = true;
   form.querySelector("[data-filter-changed]").hidden = false;
 });
+
+// Filtering loads the page afresh. What was chosen below it goes along, though not in the address,
+// since a reason may name someone.
+const DRAFT = "cleanup-draft";
+const CHOSEN = ["action", "expires_at", "sensitivity", "reason"];
+
+function keepDraft() {
+  const draft = CHOSEN.map((name) => [name, form.elements[name].value]);
+  sessionStorage.setItem(DRAFT, JSON.stringify(draft));
+}
+
+filters.addEventListener("submit", keepDraft);
+filters.querySelector("a.button")?.addEventListener("click", keepDraft);
+
+for (const [name, value] of JSON.parse(sessionStorage.getItem(DRAFT)) ?? []) {
+  form.elements[name].value = value;
+}
+sessionStorage.removeItem(DRAFT);

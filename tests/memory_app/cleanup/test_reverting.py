@@ -1,0 +1,233 @@
+"""What a revert brings back, and undoing several cleanups in turn."""
+
+from datetime import timedelta
+
+import pytest
+import time_machine
+from django.db import transaction
+from django.utils import timezone
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+
+from memory_app.cleanup import selectors
+from memory_app.cleanup.services import steps
+from memory_app.models import Card
+from memory_app.services import edit_card, retire_card, roll_back_card
+from tests.memory_app.cleanup.conftest import skips
+from tests.memory_app.factories import make_card, propose, review
+from tests.sessions_app.factories import make_run
+from tests.support.jobs import run_jobs
+
+ALPHA, BETA = "agent", "other_agent"
+SOON = "2099-01-01T00:00:00Z"
+
+
+class Seat:
+    """One card, which two agents write to and a curator looks after."""
+
+    def __init__(self, world):
+        self.world, self.curator, self.admin = world, world.actor("curator"), world.actor("admin")
+        self.runs = {agent: make_run(world, agent=agent) for agent in (ALPHA, BETA)}
+        make_card(world, "seat", "ORIG")
+
+    @property
+    def card(self):
+        return Card.objects.get(key="seat")
+
+    def write(self, agent, value, **fields):
+        review(self.world, propose(self.world, self.runs[agent], "seat", value, **fields))
+
+    def change(self, service, **fields):
+        card = self.card
+        service(actor=self.curator, card_id=card.pk, version=card.version, reason="So", **fields)
+
+
+@pytest.fixture
+def seat(world):
+    return Seat(world)
+
+
+@pytest.mark.parametrize("order", [(ALPHA, BETA), (BETA, ALPHA)])
+def test_reverting_two_agents_in_either_order_gives_the_original(broom, seat, order):
+    seat.write(BETA, "BAD beta")
+    seat.write(ALPHA, "BAD alpha")
+
+    for agent in order:
+        broom.clean("revert", agent=agent)
+
+    assert (seat.card.value, seat.card.status) == ("ORIG", "active")
+
+
+def test_reverting_two_periods_of_one_agent(broom, seat):
+    seat.write(ALPHA, "BAD first")
+    noon = timezone.now() + timedelta(hours=1)
+    with time_machine.travel(noon + timedelta(minutes=1)):
+        seat.write(ALPHA, "BAD second")
+        broom.clean("revert", agent=ALPHA, written_after=noon.isoformat())
+        assert seat.card.value == "BAD first"
+        broom.clean("revert", agent=ALPHA, written_before=noon.isoformat())
+
+    assert seat.card.value == "ORIG"
+
+
+def test_what_a_curator_rolled_back_stays_gone(broom, seat):
+    seat.write(BETA, "BAD beta")
+    seat.write(ALPHA, "BAD alpha")
+    seat.change(roll_back_card, to_version=2)
+
+    broom.clean("revert", agent=BETA)
+
+    assert seat.card.value == "ORIG"
+
+
+def test_what_a_curator_retired_stays_retired(broom, seat):
+    seat.write(ALPHA, "BAD first")
+    seat.change(retire_card)
+    seat.write(ALPHA, "BAD second")
+
+    broom.clean("revert", agent=ALPHA)
+
+    assert seat.card.status == "retired"
+
+
+def test_a_delete_can_be_reverted_again_after_an_undo(broom, desk, seat):
+    place = {"run_id": desk.run.pk, "scope": {"type": "user", "id": "alice"}, "key": "seat"}
+    desk.act(desk.agent.post("cards/delete/", place), "accept")
+    broom.undo(broom.clean("revert", agent=ALPHA))
+    assert desk.served() == {}
+
+    broom.clean("revert", agent=ALPHA)
+
+    assert desk.served() == {"seat": "ORIG"}
+
+
+def test_a_persons_restriction_stays_and_the_agents_own_goes(broom, seat):
+    seat.write(ALPHA, "BAD hidden", sensitivity="restricted")
+    broom.clean("revert", agent=ALPHA)
+    assert (seat.card.value, seat.card.restricted) == ("ORIG", False)
+    seat.write(ALPHA, "BAD open")
+    seat.change(edit_card, sensitivity="restricted")
+
+    preview = broom.preview("revert", agent=ALPHA)
+    page = seat.world.browser("admin").get(f"/cleanups/{preview['id']}/").text
+    broom.confirm(preview)
+
+    assert (seat.card.value, seat.card.restricted) == ("ORIG", True)
+    assert "ORIG" not in str(preview) + page
+
+
+def test_the_preview_shows_what_will_come_back(broom, seat, world):
+    seat.write(ALPHA, "BAD alpha")
+    review(world, propose(world, seat.runs[ALPHA], "invented"))
+
+    preview = broom.preview("revert", agent=ALPHA)
+
+    assert broom.read(preview, "items/")["results"] == preview["sample"]
+    coming = [item["reverts_to"] for item in preview["sample"]]
+    assert [(it["version"], it["value"], it["status"]) for it in coming] == [
+        (1, "ORIG", "active"),
+        (None, None, "retired"),
+    ]
+
+
+def test_an_undo_names_no_new_writer_and_vouches_for_nothing(broom, desk):
+    unseen = desk.propose(scope=("session", desk.run.session_id))
+
+    for _ in range(2):
+        broom.undo(broom.clean())
+
+    assert Card.objects.get().current.vouched_by == ""
+    assert desk.read(unseen)["provenance"]["actor"] == unseen.json()["provenance"]["actor"]
+
+
+def test_an_undo_out_of_turn_restores_nothing_and_can_be_tried_again(broom, desk):
+    card = desk.write()
+    first, second = broom.clean("set_expiry", {"expires_at": SOON}), broom.clean()
+
+    assert skips(broom.undo(first)) == {"stale_version": 1}
+    broom.undo(second)
+    again = broom.undo(first)
+
+    assert (again["undone"], again["not_undone"], again["skips"]) == (1, 0, [])
+    assert (desk.read(card)["expires_at"], desk.served()) == (None, {"drink": "Coffee"})
+
+
+def test_an_undo_leaves_a_card_that_a_curator_has_retired_again(broom, desk):
+    card = desk.write()
+    done = broom.clean()
+    desk.act(desk.act(desk.read(card), "restore"), "retire")
+
+    assert (broom.undo(done)["undone"], desk.served()) == (0, {})
+
+
+class History:
+    """Drives a `Seat`, and keeps by other means what it ought to say."""
+
+    def __init__(self, seat):
+        self.seat, self.admin = seat, seat.admin
+        #: The values that nobody has rolled back over, those of them since reverted, and the
+        #: curator's restriction.
+        self.values, self.reverted, self.restricted = ["ORIG"], set(), False
+        #: Cleanups since which nothing else has happened, each with the state before it.
+        self.undoable = []
+
+    def write(self, agent):
+        self.values.append(f"{agent} {self.seat.card.version}")
+        self.seat.write(agent, self.values[-1])
+        self.undoable.clear()
+
+    def restrict(self, _):
+        if not self.restricted:
+            self.seat.change(edit_card, sensitivity="restricted")
+            self.restricted, self.undoable = True, []
+
+    def roll_back(self, choice):
+        versions = list(self.seat.card.versions.order_by("number"))
+        version = versions[choice % len(versions)]
+        self.seat.change(roll_back_card, to_version=version.number)
+        kept = self.values.index(version.value) if version.value in self.values else None
+        self.values = [*self.values[:kept], version.value]
+        self.reverted, self.undoable = self.reverted - {version.value}, []
+        self.restricted = self.seat.card.restricted
+
+    def revert(self, agent):
+        before = list(self.values), set(self.reverted)
+        asked = {"filter": {"agent": agent}, "action": "revert", "reason": "Wrong"}
+        cleanup = steps.preview_cleanup(actor=self.admin, **asked)
+        shown = [it.reverts_to for it in selectors.with_forecasts(cleanup, cleanup.items.all())]
+        steps.confirm_cleanup(actor=self.admin, cleanup_id=cleanup.pk, count=cleanup.count)
+        run_jobs(steps.JOB)
+        self.reverted |= {value for value in self.values if value.split()[0] == agent}
+        while self.values[-1] in self.reverted:
+            self.values.pop()
+        changed = self.values != before[0]
+        promised = [self.seat.card.versions.get(number=it["version"]).value for it in shown if it]
+        assert promised == self.values[-1:] * changed
+        self.undoable.append((cleanup, before))
+
+    def undo(self, _):
+        if self.undoable:
+            cleanup, (self.values, self.reverted) = self.undoable.pop()
+            steps.undo_cleanup(actor=self.admin, cleanup_id=cleanup.pk)
+            run_jobs(steps.JOB)
+
+
+AGENTS = st.sampled_from([ALPHA, BETA])
+STEPS = st.one_of(
+    st.tuples(st.sampled_from(["write", "revert"]), AGENTS),
+    st.tuples(st.just("revert"), AGENTS),
+    st.tuples(st.sampled_from(["undo", "undo", "roll_back", "restrict"]), st.integers(0, 9)),
+)
+
+
+@settings(max_examples=12, deadline=None, suppress_health_check=list(HealthCheck))
+@given(st.lists(AGENTS, min_size=2, max_size=3), st.lists(STEPS, min_size=3, max_size=8))
+def test_no_history_revives_a_removed_value_or_lifts_a_restriction(seat, writers, later):
+    with transaction.atomic():
+        history = History(seat)
+        for name, argument in [*(("write", agent) for agent in writers), *later]:
+            getattr(history, name)(argument)
+            card = seat.card
+            assert (card.value, card.status) == (history.values[-1], "active")
+            assert card.restricted >= history.restricted
+        transaction.set_rollback(True)
