@@ -5,7 +5,7 @@ Chat frameworks make a run of each turn, with the end user's message as its goal
 """
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from console.access.actors import Actor
 from console.text import query_terms, terms
@@ -79,7 +79,7 @@ def _count(words: set[str]) -> float:
     return sum(0.25 if _UNSPACED.match(word) else 1 for word in words)
 
 
-def _said_by(role: str, events: Sequence[Event]) -> list[str]:
+def _said_by(role: str, events: Iterable[Event]) -> list[str]:
     return [
         " ".join(part.data["content"].split())
         for event in events

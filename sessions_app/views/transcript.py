@@ -1,6 +1,7 @@
 """A session's first page: its conversation, a stretch at a time."""
 
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 from uuid import UUID
 
@@ -49,8 +50,9 @@ def session_transcript(request: PageRequest, session_id: UUID) -> HttpResponse:
         start = place.get("start")
     if revealed := request.method == "POST":
         require(actor, Right.AUDIT, session)
-        form, where = ReasonForm(posted(request)), {"session_id": session.pk, "start": start}
-        if not submit(request, form, lambda data: reveal_session(actor=actor, **where, **data)):
+        form = ReasonForm(posted(request))
+        reveal = partial(reveal_session, actor=actor, session_id=session.pk, start=start)
+        if not submit(request, form, lambda data: reveal(**data)):
             return render_form(request, form, title=_("Reveal masked values"), button=_("Reveal"))
     else:
         note_opening(actor, session)

@@ -164,7 +164,10 @@ def test_a_shared_request_does_not_open_its_session(world, session, talk):
 
 def test_a_shared_session_shows_no_request_or_card_and_no_dead_link(world, session, talk):
     run = turn(world, session, "Count the stock", skill_id=make_skill(world).pk)
-    ask(world, run)
+    path = f"approvals/{ask(world, run)['id']}/decisions/"
+    assert (
+        world.api("approver").post(path, {"version": 1, "decision": "approve"}).status_code == 200
+    )
     share_with_outsider(world, "session", session.pk)
     browser = world.browser("other_department")
 
