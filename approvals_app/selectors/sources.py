@@ -6,9 +6,10 @@ from datetime import datetime
 from typing import Any
 from uuid import UUID
 
-from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models import Case, Exists, OuterRef, Q, QuerySet, TextField, Value, When
+from django.db.models.functions import Cast, Coalesce, Replace, StrIndex
 
-from approvals_app.models import Approval, ApprovalVersion, Citation
+from approvals_app.models import OPEN, Approval, ApprovalVersion, Citation
 from console import jsontext
 from console.access.actors import Actor
 from console.db import plain
@@ -122,11 +123,28 @@ def served_pairs(version: ApprovalVersion) -> list[tuple[UUID, int]]:
 
 
 def touched_by(card_ids: Iterable[UUID]) -> Q:
-    """Requests that cited one of these cards, or whose run was served one."""
+    """Requests that cited one of these cards, or whose run was served one before they were claimed.
+
+    For one that was never claimed, it is before it ended.
+    """
     cited = Citation.objects.filter(card_id__in=card_ids).values("approval")
-    served = Approval.objects.filter(run__in=runs_served(card_ids))
-    # One union, since an OR over the two would be a scan.
-    return Q(pk__in=cited.union(served.values("pk"), all=True))
+    receipts = runs_served(card_ids)
+    end = Case(When(stored_status__in=OPEN, then="expires_at"), default="status_since")
+    requests = Approval.objects.alias(until=Coalesce("claimed_at", end))
+    earlier = receipts.filter(created_at__lte=OuterRef("until"))
+    served = requests.filter(Exists(earlier.filter(run=OuterRef("run"))), run__in=receipts)
+    asking_again = earlier.alias(place=StrIndex(_bare(OuterRef("later_runs")), _bare("run")))
+    repeated = requests.exclude(later_runs=[]).filter(
+        Exists(asking_again.filter(run__session=OuterRef("session"), place__gt=0)),
+        session__in=receipts.values("run__session"),
+    )
+    # One union, since an OR over them would be a scan.
+    return Q(pk__in=cited.union(served.values("pk"), repeated.values("pk"), all=True))
+
+
+def _bare(ids: Any) -> Replace:
+    """SQLite spells an id without its hyphens."""
+    return Replace(Cast(ids, TextField()), Value("-"), Value(""), output_field=TextField())
 
 
 def runs_served(card_ids: Iterable[UUID]) -> QuerySet[Context, Any]:

@@ -50,7 +50,9 @@ class Lineage:
 
 
 def runs_with(actor: Actor, card: Card, version: int | None = None) -> QuerySet[Run]:
-    return (runs_for(actor) & runs_served(card, version)).select_related("agent", "session")
+    return (runs_for(actor) & runs_served(card, version)).select_related(
+        "agent", "session", "opener"
+    )
 
 
 def servings_in(card: Card, runs: Sequence[Run]) -> list[Serving]:
@@ -88,7 +90,9 @@ def lineage_of(actor: Actor, card: Card, *, most_runs: int = 6, most_versions: i
     return Lineage(
         card=card,
         versions=versions,
-        source_events={event.pk: event for event in events.select_related("run").defer("data")},
+        source_events={
+            event.pk: event for event in events.select_related("run__opener").defer("data")
+        },
         servings=servings,
         run_count=runs.values("pk")[:MOST_COUNTED].count(),
         actions=actions,

@@ -34,7 +34,7 @@ def diagram_of(lineage: Lineage) -> Diagram:
 def _source(lineage: Lineage, version: CardVersion) -> Node:
     if version.event_id and (event := lineage.source_events.get(version.event_id)):
         return Node(
-            event.pk, _words(event.type), event.run.label, reverse("event", args=[event.pk])
+            event.pk, _words(event.type), event.run.title, reverse("event", args=[event.pk])
         )
     how = Source(version.source).label
     return Node((version.actor_name, version.source), version.actor_name, how)
@@ -54,7 +54,7 @@ def _version(lineage: Lineage, version: CardVersion, source: Node) -> Node:
 def _run(serving: Serving) -> Node:
     run = serving.run
     url = reverse("run", args=[run.pk])
-    return Node(run.pk, run.label, run.agent.name, url, follows=serving.versions)
+    return Node(run.pk, run.title, run.agent.name, url, follows=serving.versions)
 
 
 def _action(action: Action) -> Node:
