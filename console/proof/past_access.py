@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Any
 from uuid import UUID
@@ -11,7 +11,7 @@ from django.db.models import Exists, OuterRef, Q, QuerySet, Subquery, Value
 from django.db.models.functions import Coalesce
 
 from console.access.actors import Actor
-from console.access.kinds import find_object, with_ancestors
+from console.access.kinds import KINDS, find_object, with_ancestors
 from console.access.models import Agent, Grant, Key, Membership, Person, Share
 from console.access.permissions import NOTHING, by_role, require, require_anywhere
 from console.access.roles import Right
@@ -39,6 +39,8 @@ class Way:
     until: datetime | None
     object_type: str | None = None
     object_id: UUID | None = None
+    #: It ended because its holder was deactivated.
+    deactivated: bool = False
 
     @property
     def object_noun(self) -> str:
@@ -71,7 +73,7 @@ class PastAccess:
         if object:
             self.target = find_object(actor, object)
             require(actor, Right.AUDIT, self.target)
-            shared = Q(object_id__in=[row.pk for _, row in with_ancestors(self.target)])
+            shared = _reaching(self.target)
             # What lies in no department, every department's people and agents may read.
             if self.target.department_id:
                 here &= Q(department=self.target.department_id)
@@ -88,7 +90,14 @@ class PastAccess:
         ]
         self._agents = Agent.objects.filter(here)
 
+    @property
+    def too_early(self) -> bool:
+        """The object did not exist yet."""
+        return self.target is not None and self.target.created_at > self.at
+
     def holders(self, type: str) -> QuerySet[Any]:
+        if self.too_early:
+            return (Agent if type == "agent" else Person).objects.none()
         if type == "agent":
             keyed = Exists(self.keys.filter(agent=OuterRef("pk")))
             return self._active(self._agents.filter(keyed), type).select_related("department")
@@ -103,13 +112,27 @@ class PastAccess:
 
     def explain(self, type: str, page: Page[Any]) -> Page[Holder]:
         ways: dict[UUID, list[Way]] = defaultdict(list)
+        switches = defaultdict(list)
+        events = Envelope.objects.filter(
+            object_id__in=[row.pk for row in page.rows], action__in=_switching(type)
+        )
+        for pk, at in events.values_list("object_id", "at"):
+            switches[pk].append(at)
         for pk, way in (self._agent_ways if type == "agent" else self._person_ways)(page.rows):
-            ways[pk].append(way)
+            ways[pk].append(self._narrowed(way, switches[pk]))
         rows = [
             Holder(type, row.pk, getattr(row, name_field(type)), row.label, ways[row.pk])
             for row in page.rows
         ]
         return Page(rows, page.next_cursor, page.count)
+
+    def _narrowed(self, way: Way, switches: Sequence[datetime]) -> Way:
+        """To the time in which the object existed, and the holder stayed active as they were."""
+        made = [self.target.created_at] if self.target else []
+        since = max([way.since, *made, *(at for at in switches if at <= self.at)])
+        off = _earliest(*(at for at in switches if at > self.at))
+        until = _earliest(way.until, off)
+        return replace(way, since=since, until=until, deactivated=off is not None and until == off)
 
     def _agent_ways(self, agents: Sequence[Agent]) -> Iterable[tuple[UUID, Way]]:
         slugs = {agent.pk: agent.department.slug for agent in agents}
@@ -142,7 +165,7 @@ class PastAccess:
 
     def _active(self, rows: QuerySet[Any], type: str) -> QuerySet[Any]:
         """By the envelopes, which outlast their payloads."""
-        off, on = f"access.{type}.deactivated", f"access.{type}.reactivated"
+        off, on = _switching(type)
         switches = Envelope.objects.filter(
             object_id=OuterRef("pk"), action__in=(off, on), at__lte=self.at
         )
@@ -155,6 +178,21 @@ class PastAccess:
 
 def name_field(type: str) -> str:
     return "slug" if type == "agent" else "username"
+
+
+def _switching(type: str) -> tuple[str, str]:
+    return f"access.{type}.deactivated", f"access.{type}.reactivated"
+
+
+def _reaching(target: Any) -> Q:
+    """Shares of the object, of what it lies in, and of its parts, such as a workspace's cards."""
+    found = Q(object_id__in=[row.pk for _, row in with_ancestors(target)])
+    for kind in KINDS.values():
+        whole = kind.inherits_from and kind.model._meta.get_field(kind.inherits_from).related_model
+        if kind.shareable and whole is type(target):
+            parts = kind.model._base_manager.filter(**{kind.inherits_from: target})
+            found |= Q(object_id__in=parts.values("pk"))
+    return found
 
 
 def _way(held: Any, link: Any) -> Way:

@@ -46,6 +46,7 @@ class PastWayOut(fields.Out):
     object_id = fields.Id(allow_null=True)
     since = fields.Time()
     until = fields.Time(allow_null=True)
+    deactivated = fields.Boolean(help_text="It ended because its holder was deactivated.")
 
 
 class PastHolderOut(fields.Out):

@@ -76,6 +76,46 @@ def test_an_object_is_reached_by_its_departments_roles_and_its_own_shares(world,
     assert "one shared workspace" in world.browser("auditor").get("/past-access/").text
 
 
+def test_access_runs_from_a_reactivation_to_the_next_deactivation(world):
+    person, auditor, moments = world.who("viewer"), world.api("auditor"), []
+    for active in (False, True, False):
+        moments.append(plain(timezone.now()))
+        set_person_active(actor=world.system, person_id=person.pk, active=active)
+
+    def way_at(moment):
+        found = auditor.get(f"audit/access/?at={moment}").json()["results"]
+        return next(it["ways"][0] for it in found if it["name"] == "viewer")
+
+    first, second = way_at(moments[0]), way_at(moments[2])
+    assert moments[0] < first["until"] < moments[1] < second["since"] < moments[2] < second["until"]
+    assert first["deactivated"]
+
+
+def test_a_workspace_is_reached_in_part_by_a_share_of_one_card(world, had):
+    card, other = make_card(world), make_card(world, "other")
+    elsewhere = make_card(world, scope=("user", "bob"))
+    share = {"object_id": card.pk, "right": "view", "person": world.add_person("guest").username}
+    world.api("tenant_admin").post("shares/", share)
+
+    reached = (card.workspace_id, card.pk, other.pk, elsewhere.workspace_id)
+    found = ["guest" in had(timezone.now(), f"object={pk}") for pk in reached]
+
+    assert found == [True, True, False, False]
+
+
+def test_nobody_had_access_to_a_card_before_it_existed(world, had):
+    world.who("viewer"), world.secret("agent")
+    before = timezone.now()
+    card = make_card(world)
+
+    assert had(before, f"object={card.pk}") == had(before, f"object={card.pk}&type=agent") == {}
+    now = world.api("auditor").get(f"audit/access/?at={plain(timezone.now())}&object={card.pk}")
+    since = {it["name"]: it["ways"][0]["since"] for it in now.json()["results"]}
+    assert since["viewer"] == plain(card.created_at)
+    page = world.browser("auditor").get(f"/past-access/?at=2020-01-01T00:00&object={card.pk}")
+    assert "It did not exist yet" in page.text
+
+
 def test_a_delegate_counts_for_the_period(world, had):
     now, hour = timezone.now(), timedelta(hours=1)
     Delegation.objects.create(
