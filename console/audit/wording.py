@@ -76,7 +76,7 @@ EXCEPTIONS = {
     "memory.card.cleanup_undone": ("undid a cleanup of", True),
     "memory.card.refused": ("repeated a rejected fact in", True),
     "memory.card.withdrawn": ("withdrew a proposal for", True),
-    "memory.card.withheld": ("had a write quarantined by screening on", True),
+    "memory.card.withheld": ("had a write held in quarantine on", True),
     "memory.cards.rescreened": ("started screening the cards of", True),
     "memory.cleanup.undo_started": ("started to undo", True),
     "memory.past.opened": ("looked back at", True),
