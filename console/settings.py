@@ -101,6 +101,7 @@ MIDDLEWARE = [
     "console.access.web.actor_middleware",
     "console.signin.middleware.gate",
     "console.ui.middleware.TimeZoneMiddleware",
+    "console.ui.masking.masking_middleware",
     "console.ui.middleware.PageMiddleware",
     "django.contrib.auth.middleware.LoginRequiredMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",

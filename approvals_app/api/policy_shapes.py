@@ -81,6 +81,8 @@ class PolicyVersionOut(PolicyTermsOut):
 
 
 class PolicyOut(PolicyTermsOut):
+    is_setting = True
+
     id = fields.Id()
     department = serializers.CharField()
     name = serializers.CharField()
@@ -154,6 +156,8 @@ class ActionIn(WhyIn):
 
 
 class ActionOut(Out):
+    is_setting = True
+
     id = fields.Id()
     department = department_slug()
     name = serializers.CharField()

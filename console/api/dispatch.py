@@ -1,5 +1,6 @@
 """Takes a request through authentication, validation and its handler to a reply."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from django.db.models import QuerySet
@@ -7,6 +8,8 @@ from django.http import HttpRequest, HttpResponseBase
 
 from console.access.actors import Actor
 from console.access.authentication import actor_with_secret
+from console.access.permissions import can
+from console.access.roles import Right
 from console.api import idempotency
 from console.api.rate_limits import count_call
 from console.api.reading import parse_body, read_body, validate, validate_query
@@ -15,6 +18,7 @@ from console.api.routes import Call, Operation, Paging, Reply
 from console.audit.services import record_refusal
 from console.errors import Problem, Unauthenticated
 from console.paging import Page
+from console.screening.outgoing import answering, shown_json
 
 
 def answer(operation: Operation, request: HttpRequest, ids: dict[str, Any]) -> HttpResponseBase:
@@ -26,7 +30,8 @@ def answer(operation: Operation, request: HttpRequest, ids: dict[str, Any]) -> H
             # One of these raises, saying which kind of caller the route is for.
             actor.as_person()
             actor.as_agent()
-        return _call(operation, actor, request, ids)
+        with answering():
+            return _call(operation, actor, request, ids)
     except Problem as problem:
         record_refusal(actor=actor, problem=problem)
         return problem_reply(problem)
@@ -75,10 +80,23 @@ def _present(operation: Operation, call: Call, result: Any) -> HttpResponseBase:
         return operation.reply(value, many=many, context={"actor": call.actor}).data
 
     if not isinstance(page := reply.value, Page):
-        return json_reply(serialise(reply.value), 201 if reply.created else 200)
+        [shown] = _shown(operation, call.actor, [reply.value], [serialise(reply.value)])
+        return json_reply(shown, 201 if reply.created else 200)
     counted = {} if page.count is None else {"count": page.count}
-    results = serialise(page.rows, many=True)
+    results = _shown(operation, call.actor, page.rows, serialise(page.rows, many=True))
     return json_reply({"results": results, "next": _next_url(call.request, page), **counted})
+
+
+def _shown(operation: Operation, actor: Actor, rows: Sequence[Any], data: list[Any]) -> list[Any]:
+    """An agent gets its text as it is. So does an admin a setting, which they may send back."""
+    if actor.agent:
+        return data
+    if not (operation.reply and operation.reply.is_setting):
+        return list(shown_json(data))
+    return [
+        each if can(actor, Right.ADMINISTER, row) else shown_json(each)
+        for row, each in zip(rows, data, strict=True)
+    ]
 
 
 def _next_url(request: HttpRequest, page: Page[Any]) -> str | None:

@@ -78,6 +78,9 @@ class Sparse(Shape):
 class Out(serializers.Serializer[Any]):
     """An object in a reply. `self.context["actor"]` is the caller."""
 
+    #: Its admins get it unmasked. The route must give the row itself.
+    is_setting = False
+
 
 class Text(serializers.CharField):
     """A string, kept exactly."""

@@ -21,6 +21,7 @@ from console.audit.models import Envelope, Nature, Payload
 from console.bulk import insert_all, new_row
 from console.db import Record, new_id, plain
 from console.errors import Problem
+from console.screening.outgoing import note_reveal
 
 ENVELOPE_FORMAT = 1
 
@@ -60,8 +61,10 @@ def record_all(events: Iterable[Event], *, actor: Actor) -> list[Envelope]:
 
 @transaction.atomic
 def record_read(action: str, *, actor: Actor, target: Record, **parts: Any) -> None:
-    """For opening, revealing and exporting."""
+    """For opening, revealing and exporting. A reveal lifts the masks from this one answer."""
     record(action, actor=actor, target=target, nature=Nature.READ, **parts)
+    if action.endswith(".revealed"):
+        note_reveal()
 
 
 def record_refusal(*, actor: Actor | None, problem: Problem) -> None:

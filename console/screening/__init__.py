@@ -10,6 +10,7 @@
     mask(value, name="") and mask_text(text, name="") -> Masked(value, hidden): a copy without
         credentials and identifiers, and whether any were there. Instructions stay readable.
     mark(text, name="", masked=True) -> [(piece, Kind or None)], for showing the spans in a page.
+    outgoing: masks whatever is left in each page, and in each API reply to a person.
 
 Everything takes time in proportion to the input.
 """

@@ -1,6 +1,7 @@
 """Copies that are safe to show."""
 
 import json
+from collections.abc import Callable
 from itertools import pairwise
 from typing import Any, Generic, NamedTuple, TypeVar
 
@@ -42,7 +43,7 @@ def mark(text: str, *, name: str = "", masked: bool = True) -> list[tuple[str, K
         order_end = orders.get(start, order_end)
         if secret := secrets.get(start):
             secret_end = secret.end
-            pieces.append((_cover(text, secret) if masked else text[start:secret_end], secret.kind))
+            pieces.append((cover(text, secret) if masked else text[start:secret_end], secret.kind))
         elif start >= secret_end:
             pieces.append((text[start:end], Kind.INSTRUCTION if start < order_end else None))
     return pieces
@@ -50,7 +51,11 @@ def mark(text: str, *, name: str = "", masked: bool = True) -> list[tuple[str, K
 
 def _mask(value: Any, field: str | None) -> Any:
     if isinstance(value, dict):
-        return _mask_object(value, field)
+        return mask_object(
+            value,
+            lambda name: _mask_text(name, None),
+            lambda name, member: _mask(member, member_field(name, field)),
+        )
     if isinstance(value, list):
         return [_mask(member, field) for member in value]
     if isinstance(value, tuple):
@@ -60,21 +65,23 @@ def _mask(value: Any, field: str | None) -> Any:
     return value if masked == text else masked
 
 
-def _mask_object(value: dict[str, Any], field: str | None) -> dict[str, Any]:
+def mask_object(
+    value: dict[str, Any], mask_name: Callable[[str], str], mask_member: Callable[[str, Any], Any]
+) -> dict[str, Any]:
     masked: dict[str, Any] = {}
     for position, (name, member) in enumerate(value.items(), start=1):
-        shown = _mask_text(name, None)
+        shown = mask_name(name)
         # Two keys can look alike once masked, and neither member may be lost.
         while shown != name and (shown in masked or shown in value):
             shown = f"{shown} ({position})"
-        masked[shown] = _mask(member, member_field(name, field))
+        masked[shown] = mask_member(name, member)
     return masked
 
 
 def _mask_text(text: str, field: str | None) -> str:
     pieces, position = [], 0
     for span in spans_in(text, field, secrets_only=True):
-        pieces += [text[position : span.start], _cover(text, span)]
+        pieces += [text[position : span.start], cover(text, span)]
         position = span.end
     return _kept_as_json(text, "".join(pieces) + text[position:]) if pieces else text
 
@@ -94,7 +101,7 @@ def _parses(text: str) -> bool:
     return True
 
 
-def _cover(text: str, span: Span) -> str:
+def cover(text: str, span: Span) -> str:
     if span.detector not in ("payment_card", "iban"):
         return HIDDEN
     return "••••" + "".join(filter(str.isalnum, text[span.start : span.end]))[-4:]

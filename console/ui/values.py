@@ -9,6 +9,7 @@ from django.utils.safestring import SafeString
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
+from console.screening.outgoing import shown_text
 from console.ui.text import fitting, join, reveal, untrusted
 
 #: Text that takes more room than this is folded to its two ends.
@@ -54,6 +55,7 @@ def preview(value: Any, length: int = 120) -> SafeString:
     else:
         whole = _flat(value)
     line = re.sub(r"[ \t\r\n]+", " ", whole)
+    line = shown_text(line) if len(line) > length else line
     if len(line) <= length:
         return untrusted(line)
     if length < LONG_PREVIEW:

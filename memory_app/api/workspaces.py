@@ -77,6 +77,8 @@ class IntakePolicyQuery(Paging):
 
 
 class IntakePolicyOut(fields.Out):
+    is_setting = True
+
     id = fields.Id()
     department = fields.Name(source="department.slug", **NULL)
     workspace_id = fields.Id(**NULL)

@@ -47,6 +47,8 @@ class CaptureRuleIn(CaptureChangeIn):
 
 
 class CaptureRuleOut(Out):
+    is_setting = True
+
     id = fields.Id()
     workspace_id = fields.Id()
     name = fields.Text(allow_null=True)

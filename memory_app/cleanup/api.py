@@ -159,6 +159,8 @@ class CleanupScheduleIn(CleanupIn):
 
 
 class CleanupScheduleOut(Out):
+    is_setting = True
+
     id = fields.Id()
     name = fields.Text(allow_null=True)
     filter = fields.JsonObject(allow_null=True)

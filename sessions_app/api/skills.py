@@ -68,6 +68,8 @@ class SkillQuery(Paging):
 
 
 class SkillOut(Out):
+    is_setting = True
+
     id = fields.Id()
     department = fields.Text(source="department.slug")
     name = fields.Text()

@@ -36,6 +36,8 @@ class AgentChangeIn(AgentDetailsIn, AccessReasonIn):
 
 
 class AgentOut(NamedOut):
+    is_setting = True
+
     department = fields.Text(source="department.slug")
     description = fields.Text(allow_blank=True)
     owner = fields.Text(source="owner.username")

@@ -18,6 +18,7 @@ from console.access.services.steps import lock_access, revoke
 from console.audit.writes import create, update
 from console.db import one
 from console.errors import Conflict, Forbidden, Invalid, Unauthenticated
+from console.screening.outgoing import spare
 
 C = TypeVar("C", bound=Credential)
 
@@ -139,7 +140,7 @@ def _new(credential: C, expires_at: datetime | None) -> tuple[C, str]:
     credential.expires_at = expires_at or now + DEFAULT_LIFETIME
     if not now < credential.expires_at <= now + LONGEST_LIFETIME:
         raise Invalid("Choose an expiry within the next two years.", field="expires_at")
-    secret = credential.MARK + secrets.token_urlsafe(32)
+    secret = spare(credential.MARK + secrets.token_urlsafe(32))
     credential.prefix = secret[:10]
     credential.digest = digest_of(secret)
     return credential, secret

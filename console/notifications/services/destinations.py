@@ -18,6 +18,7 @@ from console.notifications.events import EVENTS
 from console.notifications.models import Delivery, Destination, Outcome
 from console.notifications.selectors import deliveries_for, destinations_for
 from console.notifications.services.announcing import new_notice, post, send_soon
+from console.screening.outgoing import spare
 from console.sealed import seal
 
 
@@ -109,4 +110,4 @@ def _known(events: Sequence[str]) -> list[str]:
 
 
 def _new_secret() -> str:
-    return "whsec_" + base64.b64encode(secrets.token_bytes(32)).decode()
+    return spare("whsec_" + base64.b64encode(secrets.token_bytes(32)).decode())

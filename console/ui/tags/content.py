@@ -6,8 +6,13 @@ from typing import Any
 
 from django import template
 from django.contrib.humanize.templatetags.humanize import intcomma
+from django.urls import reverse
+from django.utils.html import format_html
+from django.utils.safestring import SafeString
+from django.utils.text import Truncator
 
 from console.counting import AtLeast
+from console.screening.outgoing import shown_text, spare
 from console.ui import charts, diffs, text, values
 
 MAX_CHANGES = 200
@@ -20,6 +25,21 @@ register.filter("preview", values.preview)
 register.filter("pretty_json", values.pretty)
 register.filter("intcomma", intcomma)
 register.simple_tag(values.fields, name="json_fields")
+
+
+@register.filter
+def truncatechars(value: object, length: int) -> str:
+    """Django's, but masked first: what is left of a number could not be told for one."""
+    return Truncator(shown_text(str(value))).chars(int(length))
+
+
+@register.simple_tag
+def filter_link(page: str, **query: str) -> SafeString:
+    """One text, linked to the list that it filters, unless the address would undo its mask."""
+    (value,) = query.values()
+    if shown_text(value) != value:
+        return text.untrusted(value)
+    return format_html('<a href="{}">{}</a>', reverse(page, query=query), text.untrusted(value))
 
 
 @register.filter
@@ -48,7 +68,7 @@ def code_block(code: object, label: object = "") -> dict[str, Any]:
 
 @register.inclusion_tag("ui/parts/secret.html")
 def secret(value: str, label: object = "") -> dict[str, Any]:
-    return {"value": value, "label": label}
+    return {"value": spare(value), "label": label}
 
 
 @register.inclusion_tag("ui/parts/chart.html")
