@@ -63,7 +63,7 @@ cover(under=IntakePolicy, by=check_in_force)
 cover(Workspace, under=Tenant, by=check_limits)
 cover(Context, ServedSet, ServedCard, under=Run, by=check_receipts)
 watch(CaptureRule, also=every_column(CaptureRule))
-watch(CleanupSchedule, also=["owner_id"])
+watch(CleanupSchedule, also=["owner_id", "deleted_at"])
 watch(Cleanup, also=["previewed_by_id", "confirmed_by_id"])
 excuse(
     *(CleanupItem, Criteria, "cleanup.Cleanup_departments", Capture),
