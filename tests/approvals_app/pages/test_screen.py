@@ -283,4 +283,5 @@ def test_a_list_takes_as_many_queries_for_many_rows_as_for_few(world, path):
         browser.get(path)
         return count_queries(lambda: browser.get(path))
 
-    assert add([0]) == add(range(1, 4))
+    # Two to begin with, since a request is tried against any policy that is newer than it.
+    assert add([0, 1]) == add(range(2, 5))
