@@ -48,9 +48,7 @@ def trace(
             if not _is_unsourced(value):
                 break
         if value.nature == Nature.TEXT and is_id_name(value.field):
-            known = [*log.newest, *filter(None, [value.source])]
-            trusted = (it for it in known if it.kind in RESULTS and it.tool not in untrusted)
-            value.named_in = next((it for it in trusted if name_in(it, value)), None)
+            value.named_in = _naming(value, [*log.newest, *filter(None, [value.source])], untrusted)
     if left := [value for value in traceable if _is_unsourced(value)]:
         _trace_to_memory(left, approval, log, keep_time)
         _trace_to_skill(left, approval)
@@ -63,14 +61,30 @@ def trace(
 
 def name_in(entry: Entry, value: Value, shown: Any = None) -> str:
     """What stands beside an id in a result. `shown` is the result's data as a reader may see it."""
-    for path in value.places_in(entry):
-        holder = _holder(entry.data, path, value)
-        if holder is None or (not holder and value.is_echoed_by(entry)):
-            continue
+    for holder in _holders(entry, value):
         fields = lookup(entry.data if shown is None else shown, pointer_to(holder))
         if isinstance(fields, dict) and (name := _named(fields, value)):
             return name
     return ""
+
+
+def _naming(value: Value, entries: Sequence[Entry], untrusted: Collection[str]) -> Entry | None:
+    """A card's own entry names it better than a payment that was made with it."""
+    lesser = None
+    for entry in entries:
+        if entry.kind in RESULTS and entry.tool not in untrusted and name_in(entry, value):
+            holder = _holders(entry, value)[0]
+            fields = lookup(entry.data, pointer_to(holder))
+            if value.sought.text in holder or (isinstance(fields, dict) and "id" in fields):
+                return entry
+            lesser = lesser or entry
+    return lesser
+
+
+def _holders(entry: Entry, value: Value) -> list[Path]:
+    """A whole record that was fetched by the id is left out: it is more than a name."""
+    holders = (_holder(entry.data, path, value) for path in value.places_in(entry))
+    return [it for it in holders if it or (it is not None and not value.is_echoed_by(entry))]
 
 
 def _holder(data: Any, path: Path, value: Value) -> Path | None:

@@ -21,9 +21,13 @@ from memory_app.models import CardVersion
 from memory_app.selectors import versions_for
 from sessions_app.passages.entries import Entry, Kind, Position
 from sessions_app.passages.log import entries_at
-from sessions_app.selectors import events_for, sessions_for
+from sessions_app.selectors import events_for, has_erased_events, sessions_for
 
 MOST_READINGS = 6
+
+
+def masked(value: Any) -> Any:
+    return mask(value).value
 
 
 @dataclass(frozen=True)
@@ -71,7 +75,7 @@ class SeenEvidence:
         actor: Actor,
         approval: Approval,
         version: ApprovalVersion,
-        show: Callable[[Any], Any] = lambda value: mask(value).value,
+        show: Callable[[Any], Any] = masked,
     ) -> None:
         """Give another `show` only for a reveal or an export that has been recorded."""
         self.actor, self.approval, self.version, self.shown = actor, approval, version, show
@@ -99,6 +103,11 @@ class SeenEvidence:
     def record_is_gone(self) -> bool:
         return bool(self._found["record"]) and self.may_read_log and self.record is None
 
+    @property
+    def hides_something(self) -> bool:
+        """Whether a reveal would show more of the record or of a source."""
+        return any(entry.data != data for entry, data in self._passages.values())
+
     @cached_property
     def values(self) -> list[SeenValue]:
         stored = self._found["values"]
@@ -119,6 +128,10 @@ class SeenEvidence:
             return []
         said = (it for it in self._evidence.log.newest if it.kind in (Kind.USER, Kind.AGENT))
         return [Passage(it, self.shown(it.data), None) for it in said if it.content][::-1]
+
+    @property
+    def log_was_erased(self) -> bool:
+        return has_erased_events(self.approval.session_id, before=self.version.created_at)
 
     @cached_property
     def _found(self) -> Found:

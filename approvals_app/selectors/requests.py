@@ -6,9 +6,11 @@ from django.db.models import (
     Case,
     CharField,
     F,
+    OuterRef,
     Prefetch,
     Q,
     QuerySet,
+    Subquery,
     Value,
     When,
 )
@@ -40,6 +42,7 @@ from console.access.permissions import (
 from console.environment import env
 from console.privacy.models import SubjectLink
 from console.scanning import gathered, in_period, lying_under
+from sessions_app.selectors import sessions_for
 
 HASTY_SECONDS = env.float("MEMWARDEN_HASTY_SECONDS", 3)
 #: Statuses that a request can reach by the clock alone.
@@ -57,6 +60,12 @@ def with_people(rows: QuerySet[Approval]) -> QuerySet[Approval]:
     return rows.select_related(
         "agent", "department", "assignee", "settled_by", "spot_checked_by"
     ).prefetch_related(votes_with_people())
+
+
+def with_end_user(actor: Actor, rows: QuerySet[Approval]) -> QuerySet[Approval]:
+    """Adds `end_user`, which is None where the actor may not see the session."""
+    session = sessions_for(actor).filter(pk=OuterRef("session"))
+    return rows.annotate(end_user=Subquery(session.values("user_id")))
 
 
 def votes_with_people() -> "Prefetch[Any]":

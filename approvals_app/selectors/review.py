@@ -7,7 +7,7 @@ from uuid import UUID
 
 from django.db.models import Q
 
-from approvals_app.models import Approval, ApprovalVersion, SpotCheck, Status
+from approvals_app.models import ApprovalVersion, SpotCheck, Status
 from approvals_app.selectors.deciders import is_approver, lent_to, require_approver
 from approvals_app.selectors.requests import in_status
 from approvals_app.selectors.sources import served_pairs
@@ -19,13 +19,8 @@ from console.access.selectors import departments_for
 from console.screening import mask
 from memory_app.models import CardVersion, Rule
 from memory_app.selectors import versions_for
-from sessions_app import eventtypes
-from sessions_app.models import Event
-from sessions_app.selectors import events_for
 
 MOST_CARDS = 50
-TURNS = 4
-SPOKEN = (eventtypes.MESSAGE, eventtypes.OBSERVATION, eventtypes.TOOL_RESULT)
 
 Pair = tuple[UUID, int]
 
@@ -100,12 +95,6 @@ def changes_shown(actor: Actor, pinned: ApprovalVersion) -> list[dict[str, Any]]
     return [
         {**each, "seen": seen(each)} if "card" in each else mask(each).value for each in changes
     ]
-
-
-def last_turns(actor: Actor, approval: Approval, pinned: ApprovalVersion) -> list[Event]:
-    """What was said and seen just before this version was put to people, oldest first."""
-    events = events_for(actor).filter(run=approval.run_id, type__in=SPOKEN)
-    return list(events.filter(created_at__lte=pinned.created_at).order_by("-seq")[:TURNS])[::-1]
 
 
 def group_names(actor: Actor, ids: Iterable[str]) -> dict[str, str]:

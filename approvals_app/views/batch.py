@@ -25,6 +25,7 @@ from console.signin import prompt
 from console.signin.freshness import NEEDED
 from console.ui.forms import posted, submit
 from console.ui.pages import redirect_next
+from console.ui.values import is_partly_hidden
 
 
 class ItemsField(forms.Field):
@@ -69,7 +70,7 @@ def approval_batch(request: PageRequest) -> HttpResponse:
     if submit(request, form, decide):
         return redirect_next(request, "approval_queue")
     selected = _selected(request)
-    fit = [row for row in selected if row.status in WAITING and (not approving or is_low_risk(row))]
+    fit = [row for row in selected if row.status in WAITING and (not approving or _is_plain(row))]
     departments = {row.department_id for row in fit}
     context = {
         "title": _("Approve together") if approving else _("Reject together"),
@@ -82,6 +83,10 @@ def approval_batch(request: PageRequest) -> HttpResponse:
         "saved_reasons": saved_reasons_for(actor).filter(department__in=departments),
     }
     return render(request, "approvals_app/batch.html", context)
+
+
+def _is_plain(row: Approval) -> bool:
+    return is_low_risk(row) and not is_partly_hidden(row.arguments)
 
 
 def _selected(request: PageRequest) -> list[Approval]:

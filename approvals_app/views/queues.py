@@ -14,7 +14,7 @@ from django.utils.translation import gettext as _
 from approvals_app.models import Approval
 from approvals_app.selectors.deciders import require_approver
 from approvals_app.selectors.queue import QUEUE_ORDER, View, queue_for, watchers_of
-from approvals_app.selectors.requests import approvals_for, filter_approvals
+from approvals_app.selectors.requests import approvals_for, filter_approvals, with_end_user
 from approvals_app.selectors.review import decides_anywhere, to_check, to_settle
 from approvals_app.services.desk import take_next
 from approvals_app.views.desk import Desk
@@ -96,7 +96,9 @@ def _queue_page(
     require_approver(actor)
     form = QueueFilters(actor, request.GET)
     listed = form.narrow(rows_for(form.chosen)).select_related("agent", "assignee")
-    queue = open_queue(request, listed, visible=approvals_for(actor), order=order)
+    queue = open_queue(
+        request, with_end_user(actor, listed), visible=approvals_for(actor), order=order
+    )
     if queue.item:
         desk = Desk(request, queue.item)
         if desk.settled:

@@ -15,6 +15,7 @@ from approvals_app.selectors.requests import (
     approvals_for,
     filter_approvals,
     versions_for,
+    with_end_user,
     with_people,
 )
 from approvals_app.services.desk import open_approval
@@ -33,7 +34,8 @@ from console.ui.queues import Queue
 def approval_list(request: PageRequest) -> HttpResponse:
     actor = request.actor
     form = RequestFilters(actor, request.GET)
-    listed = page_of(request, with_people(form.narrow(filter_approvals(actor, **form.chosen))))
+    rows = form.narrow(filter_approvals(actor, **form.chosen))
+    listed = page_of(request, with_people(with_end_user(actor, rows)))
     context = {
         "title": _("Requests"),
         "filters": form,

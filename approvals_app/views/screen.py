@@ -2,40 +2,58 @@
 
 from typing import Any
 
-from approvals_app.models import OPEN, SPENT, WAITING, Approval, CommentKind, Decision, Status
+from approvals_app.models import (
+    OPEN,
+    SPENT,
+    WAITING,
+    Approval,
+    ApprovalVersion,
+    CommentKind,
+    Decision,
+    Status,
+)
 from approvals_app.policy import Effect, Note
 from approvals_app.selectors import review
 from approvals_app.selectors.deciders import requirements_of
+from approvals_app.selectors.evidence import SeenEvidence, masked
 from approvals_app.selectors.queue import earlier_on_target, similar_to, watchers_of
 from approvals_app.selectors.requests import comments_for, with_people
 from approvals_app.selectors.showing import may_reveal
 from approvals_app.selectors.sources import cited_events, present_version
+from approvals_app.views.evidence import evidence_context
 from approvals_app.views.wording import Brief, briefs
 from console.access.actors import Actor
 from console.screening import mask_text
 from console.stops.selectors import stop_on
-from console.ui.values import pretty
+from sessions_app.passages.entries import unpacked
 from sessions_app.selectors import runs_for
 
 EARLIER = 5
-#: Arguments of more lines than this fill their column, so the sources go in the other.
-LONG_CALL = 12
 
 
 def screen(actor: Actor, approval: Approval, *, exact: bool = False) -> dict[str, Any]:
     brief = Brief(approval, exact, watchers_of(actor, [approval]).get(approval.pk, ()))
     verdict, is_open = approval.verdict, approval.status in OPEN
-    run = runs_for(actor).select_related("session", "requester").filter(pk=approval.run_id).first()
+    run = (
+        runs_for(actor)
+        .select_related("session", "requester", "opener")
+        .filter(pk=approval.run_id)
+        .first()
+    )
     earlier = briefs(with_people(earlier_on_target(actor, approval))[:EARLIER])
     discussion = _discussion(actor, approval)
     similar = [(Brief(each.approval), each.differs) for each in similar_to(actor, approval)]
+    pinned = present_version(approval)
+    seen = SeenEvidence(actor, approval, pinned, (lambda value: value) if exact else masked)
+    evidence = evidence_context(seen, earlier)
     listed = {each.approval.pk for each in earlier}
     return {
         "approval": approval,
         "brief": brief,
         "content": brief.content,
         "catalogue": brief.content["catalogue"],
-        "long_call": pretty(brief.content["arguments"]).count("\n") > LONG_CALL,
+        "names_target": _names_target(brief.content["catalogue"]),
+        "receipt_result": unpacked(brief.content["receipt_result"]),
         "verdict": verdict,
         "effect": Effect(verdict.effect).label,
         "fails_schema": Note.SCHEMA_FAILED in verdict.notes,
@@ -43,7 +61,8 @@ def screen(actor: Actor, approval: Approval, *, exact: bool = False) -> dict[str
         "is_open": is_open,
         "is_waiting": approval.status in WAITING,
         "stop": stop_on(approval.run) if is_open else None,
-        "may_reveal": brief.content["masked"] and may_reveal(actor, approval),
+        "may_reveal": (brief.content["masked"] or seen.hides_something)
+        and may_reveal(actor, approval),
         "before_and_after": _before_and_after(brief.content["impact"] or {}),
         **_quorum(approval),
         "discussion": discussion,
@@ -56,13 +75,14 @@ def screen(actor: Actor, approval: Approval, *, exact: bool = False) -> dict[str
             if other.approval.pk not in listed
         ],
         "twin": next((other for other, differs in similar if not differs), None),
-        **_sources(actor, approval, brief),
+        **_sources(actor, approval, pinned, brief),
+        **evidence,
     }
 
 
-def _sources(actor: Actor, approval: Approval, brief: Brief) -> dict[str, Any]:
-    pinned = present_version(approval)
-    turns = review.last_turns(actor, approval, pinned)
+def _sources(
+    actor: Actor, approval: Approval, pinned: ApprovalVersion, brief: Brief
+) -> dict[str, Any]:
     given = brief.content["sources"] or ()
     return {
         "pinned": pinned,
@@ -71,8 +91,6 @@ def _sources(actor: Actor, approval: Approval, brief: Brief) -> dict[str, Any]:
         "served": review.cards_served(actor, pinned),
         "events": list(cited_events(actor, approval)),
         "outside": [source for source in given if source["type"] not in ("card", "event")],
-        "turns": turns,
-        "last_turn": turns[-1] if turns else None,
     }
 
 
@@ -121,11 +139,17 @@ def _last_question(approval: Approval, discussion: list[dict[str, Any]]) -> dict
 
 
 def _before_and_after(impact: dict[str, Any]) -> tuple[Any, Any] | None:
-    before, after = impact.get("before"), impact.get("after")
-    if before is None and after is None:
+    """One side alone is no change. A null beside an object says that it is made or removed."""
+    if "before" not in impact or "after" not in impact:
         return None
-    # Against an empty object, one side alone still reads field by field.
+    before, after = impact["before"], impact["after"]
     return ({} if before is None else before, {} if after is None else after)
+
+
+def _names_target(catalogue: dict[str, Any]) -> bool:
+    """Whether the target needs words of its own, beside those for the impact."""
+    target = catalogue["target"]
+    return bool(target) and target.get("label", target["id"]) not in (catalogue["impact"] or "")
 
 
 def _masked(text: str | None) -> str:

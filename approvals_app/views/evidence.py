@@ -1,0 +1,199 @@
+"""Lays a request's evidence out for the review screen."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from django.utils.translation import gettext as _
+
+from approvals_app.checks.kinds import Origin, Result
+from approvals_app.checks.values import Value, values_of
+from approvals_app.checks.wording import in_words
+from approvals_app.models import SPENT, Status
+from approvals_app.selectors.evidence import Passage, SeenCheck, SeenEvidence, SeenValue
+from approvals_app.views.lines import Row, abridged, compared, rows_of
+from approvals_app.views.wording import Brief
+from console.text import flatten
+from console.text.mentions import Sought
+from sessions_app.passages.entries import Kind
+
+#: A call with more values than this is shown as plain fields, without their origins.
+MOST_VALUES = 80
+KEYS = "123456789"
+#: The characters of a long text that are shown on each side of a match.
+AROUND = 900
+EARLIER_MESSAGES = 8
+#: With no more lines than this, a call and its record leave room for the guidance below them.
+SHORT_CALL = 13
+
+ICONS = {
+    Origin.USER: "user",
+    Origin.TOOL: "search",
+    Origin.MEMORY: "library",
+    Origin.INSTRUCTIONS: "scroll-text",
+    Origin.CHOICE: "list",
+    Origin.UNTRUSTED: "shield-alert",
+    Origin.NONE: "circle-dashed",
+}
+
+
+@dataclass
+class Quote:
+    """A passage, ready to open over the page with the value marked in it."""
+
+    id: str
+    passage: Passage
+    #: For text: an excerpt, and the places in it. For structured data: its rows.
+    text: str = ""
+    spans: Sequence[tuple[int, int]] = ()
+    rows: Sequence[Row] = ()
+
+
+@dataclass
+class Source:
+    """What the page says beside one argument."""
+
+    seen: SeenValue
+    doubted: bool
+    quote: Quote | None = None
+    key: str = ""
+
+    @property
+    def icon(self) -> str:
+        return ICONS[Origin(self.seen.origin)]
+
+    @property
+    def label(self) -> str:
+        untraced = self.seen.origin == Origin.NONE and not self.seen.needs_source
+        return _("Not traced") if untraced else str(Origin(self.seen.origin).label)
+
+
+@dataclass
+class Doubt:
+    check: SeenCheck
+    quote: Quote | None
+
+    @property
+    def readings(self) -> list[tuple[str, Any]]:
+        return [(in_words(path.rpartition(".")[2]), value) for path, value in self.check.readings]
+
+
+def evidence_context(seen: SeenEvidence, earlier: Sequence[Brief]) -> dict[str, Any]:
+    """`earlier` are the other requests on its target."""
+    by_result = {it: [c for c in seen.checks if c.result == it] for it in Result.values}
+    failed = [
+        Doubt(check, _quote(f"check-{number}", check.passage) if check.passage else None)
+        for number, check in enumerate(by_result[Result.FAIL])
+    ]
+    call = _call(seen, [path for doubt in failed for path in doubt.check.paths])
+    sources = [cell.note for row in call for cell in row.cells if cell.note]
+    record = _record(seen, earlier)
+    rows = [*call, *record.get("record_changes", ()), *record.get("record_lists", ())]
+    return {
+        "evidence": seen,
+        "room_below_call": bool(call)
+        and sum(len(row.lines) + bool(row.columns) for row in rows) <= SHORT_CALL,
+        "failed_checks": failed,
+        "unknown_checks": by_result[Result.UNKNOWN],
+        "passed_checks": by_result[Result.PASS],
+        "call_rows": call,
+        "quotes": [it.quote for it in (*failed, *sources) if it.quote],
+        "guidance": [line for it in seen.entry.guidance.splitlines() if (line := it.strip(" -*•"))],
+        **record,
+        **_exchange(seen.conversation),
+    }
+
+
+def _call(seen: SeenEvidence, doubted: Sequence[str]) -> list[Row]:
+    exact = values_of(seen.version.arguments or {}, most=MOST_VALUES + 1)
+    if not seen.arguments or len(exact) > MOST_VALUES or not _keeps_its_shape(seen.arguments):
+        return []
+    rows = rows_of(seen.arguments)
+    found = {it.path: (it, value) for it, value in zip(seen.values, exact, strict=False)}
+    keys = iter(KEYS)
+    for number, cell in enumerate(cell for row in rows for cell in row.cells):
+        origin, value = found.get(cell.pointer, (None, None))
+        if origin and value and cell.value not in (None, ""):
+            in_doubt = any(f"{cell.pointer}/".startswith(f"{path}/") for path in doubted)
+            cell.note = Source(origin, in_doubt)
+            if origin.passage:
+                cell.note.quote = _quote(f"value-{number}", origin.passage, value, cell.value)
+                cell.note.key = next(keys, "")
+    return rows
+
+
+def _keeps_its_shape(arguments: dict[str, Any]) -> bool:
+    """Rows do not show which list an item of a list of lists is in."""
+    lists = (member for member in arguments.values() if isinstance(member, list))
+    return not any(isinstance(item, list) for each in lists for item in each)
+
+
+def _quote(name: str, passage: Passage, value: Value | None = None, shown: Any = None) -> Quote:
+    quote = Quote(f"passage-{name}", passage)
+    if isinstance(passage.data, dict | list):
+        places = set(value.places_in(passage.entry)) if value else set()
+        quote.rows = abridged(rows_of(passage.data), places)
+        for cell in (cell for row in quote.rows for cell in row.cells):
+            cell.note = cell.path in places
+        return quote
+    text = flatten(passage.data)
+    # The value as shown, since a masked text no longer holds the exact one.
+    spans = Sought(shown).spans(text) if value else []
+    start = max(spans[0][0] - AROUND, 0) if spans else 0
+    end = start + 2 * AROUND + (spans[0][1] - spans[0][0] if spans else 0)
+    lead = "…" if start else ""
+    quote.text = lead + text[start:end] + ("…" if end < len(text) else "")
+    quote.spans = [(a - start + len(lead), b - start + len(lead)) for a, b in spans if b <= end]
+    return quote
+
+
+def _record(seen: SeenEvidence, earlier: Sequence[Brief]) -> dict[str, Any]:
+    if (record := seen.record) is None:
+        return {}
+    body = record.entry.body
+    data = record.data if body is None or body is record.entry.data else seen.shown(body)
+    changes = compared(data, seen.arguments) if isinstance(data, dict) else []
+    changed = {row.name for row in changes}
+    rows = [row for row in rows_of(data) if row.name not in changed]
+    shown = abridged(rows)
+    return {
+        "record": record,
+        "record_age": max(round((seen.version.created_at - record.entry.at).total_seconds()), 1),
+        "record_changes": changes,
+        "record_fields": [row for row in shown if row.is_plain],
+        "record_lists": [row for row in shown if not row.is_plain],
+        "record_more": len(rows) - len(shown),
+        "writes_since": [
+            brief
+            for brief in earlier
+            if (other := brief.approval).status in SPENT
+            and other.status != Status.FAILED
+            and not other.entry.read_only
+            and (other.claimed_at or other.created_at) > record.entry.at
+        ],
+    }
+
+
+def _exchange(conversation: Sequence[Passage]) -> dict[str, Any]:
+    """What the end user asked for, the offer that they last answered, and what came after."""
+    said = [(it.entry.kind == Kind.USER, _tidied(flatten(it.data))) for it in conversation]
+    replied = max((number for number, (is_user, _) in enumerate(said) if is_user), default=0)
+    start = replied
+    while start > 0 and said[start][0]:
+        start -= 1
+    asked = [text for is_user, text in said[:start] if is_user]
+    left_out = max(len(asked) - EARLIER_MESSAGES, 0)
+    del asked[1 : 1 + left_out]
+    return {
+        "asked": asked,
+        "asked_left_out": left_out,
+        "last_exchange": said[start:][-4:],
+        "last_event_id": conversation[-1].entry.event_id if conversation else None,
+    }
+
+
+def _tidied(text: str) -> str:
+    """Without a chat's blank lines and bold marks. The transcript has it as it was written."""
+    plain = re.sub(r"(?m)^#{2,4} |\*\*", "", text)
+    return "\n".join(filter(None, map(str.strip, plain.splitlines())))

@@ -1,0 +1,157 @@
+"""JSON as compact rows for the review screen: a row for each field, a line for each object."""
+
+import re
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+from django.utils.functional import cached_property
+
+from approvals_app.checks.wording import in_words
+from console import jsontext
+from console.rules import pointer_to
+from sessions_app.passages.entries import Path
+
+MOST_ROWS = 40
+MOST_LINES = 12
+MOST_CELLS = 16
+MOST_COLUMNS = 5
+
+
+@dataclass
+class Cell:
+    path: Path
+    label: str
+    value: Any
+    #: Whatever the page wants to say about it.
+    note: Any = None
+
+    @property
+    def pointer(self) -> str:
+        return pointer_to(self.path)
+
+    @property
+    def is_short(self) -> bool:
+        """A date or a code, which should not break across lines."""
+        return bool(re.fullmatch(r"[!-~]{1,12}", str(self.value)))
+
+
+@dataclass
+class Line:
+    cells: list[Cell]
+    #: In a comparison: `removed` or `added`.
+    change: str = ""
+
+    def agrees_with(self, other: "Line") -> bool:
+        """On every field that both have."""
+        theirs = {cell.label: cell.value for cell in other.cells}
+        shared = [cell for cell in self.cells if cell.label in theirs]
+        return bool(shared) and all(jsontext.same(it.value, theirs[it.label]) for it in shared)
+
+
+@dataclass
+class Row:
+    name: str
+    lines: list[Line]
+    #: How many lines or cells were left out.
+    more: int = 0
+    changed: bool = False
+    cells: list[Cell] = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.cells = [cell for line in self.lines for cell in line.cells]
+
+    @property
+    def label(self) -> str:
+        return in_words(self.name)
+
+    @cached_property
+    def columns(self) -> list[str]:
+        """The labels of a row that reads best as a table; none for any other."""
+        labels = list(dict.fromkeys(cell.label for cell in self.cells))
+        distinct = all(
+            len({it.label for it in line.cells}) == len(line.cells) for line in self.lines
+        )
+        fits = len(self.lines) > 1 and len(labels) <= MOST_COLUMNS and all(labels)
+        return labels if fits and distinct else []
+
+    @property
+    def table(self) -> list[tuple[Line, list[Cell | None]]]:
+        """Each line with its cell in each column."""
+        by_label = ((line, {cell.label: cell for cell in line.cells}) for line in self.lines)
+        return [(line, [cells.get(label) for label in self.columns]) for line, cells in by_label]
+
+    @property
+    def is_plain(self) -> bool:
+        """One value, with no label of its own."""
+        return len(self.cells) == 1 and not self.cells[0].label and not self.more
+
+
+def rows_of(data: Any) -> list[Row]:
+    """With nothing left out."""
+    members = data.items() if isinstance(data, dict) else [("", data)]
+    start = isinstance(data, dict)
+    return [Row(name, list(_lines(it, (name,) if start else ()))) for name, it in members]
+
+
+def abridged(rows: list[Row], keep: Collection[Path] = ()) -> list[Row]:
+    """Within bounds. Where a row has lines with a cell to `keep`, it shows only those."""
+
+    def wanted(line: Line) -> bool:
+        return any(cell.path in keep for cell in line.cells)
+
+    def cut(row: Row) -> Row:
+        lines = [line for line in row.lines if wanted(line)] or row.lines
+        kept = [
+            Line([it for n, it in enumerate(line.cells) if n < MOST_CELLS or it.path in keep])
+            for line in lines[:MOST_LINES]
+        ]
+        shortened = sum(len(a.cells) != len(b.cells) for a, b in zip(kept, lines, strict=False))
+        return Row(row.name, kept, len(row.lines) - len(kept) + shortened)
+
+    return [cut(row) for n, row in enumerate(rows) if n < MOST_ROWS or any(map(wanted, row.lines))]
+
+
+def compared(record: dict[str, Any], arguments: dict[str, Any]) -> list[Row]:
+    """The fields of a record that arguments of the same name and shape would change."""
+    names = [name for name in arguments if name in record and _alike(record[name], arguments[name])]
+    befores, afters = (
+        rows_of({name: side[name] for name in names}) for side in (record, arguments)
+    )
+    rows = []
+    for before, after in zip(abridged(befores), abridged(afters), strict=True):
+        gone = [it for it in before.lines if not any(map(it.agrees_with, after.lines))]
+        new = [it for it in after.lines if not any(map(it.agrees_with, before.lines))]
+        for change, lines in (("removed", gone), ("added", new)):
+            for line in lines:
+                line.change = change
+        if gone or new:
+            rows.append(Row(before.name, before.lines + new, before.more + after.more, True))
+    return rows
+
+
+def _alike(one: Any, other: Any) -> bool:
+    return all(isinstance(one, kind) == isinstance(other, kind) for kind in (dict, list))
+
+
+def _lines(value: Any, path: Path) -> Iterator[Line]:
+    is_map = isinstance(value, dict) and all(isinstance(it, dict) for it in value.values())
+    if isinstance(value, list) and value:
+        for number, item in enumerate(value):
+            yield from _lines(item, (*path, number))
+    elif is_map and value:
+        for name, member in value.items():
+            # An object that repeats its key as its id need not show it twice.
+            inner = () if name in member.values() else (name,)
+            yield Line(list(_cells(member, (*path, name), inner)))
+    else:
+        yield Line(list(_cells(value, path, ())))
+
+
+def _cells(value: Any, path: Path, inner: Path) -> Iterator[Cell]:
+    if isinstance(value, dict | list) and value:
+        for name, member in value.items() if isinstance(value, dict) else enumerate(value):
+            step = name + 1 if isinstance(name, int) else name
+            yield from _cells(member, (*path, name), (*inner, step))
+    else:
+        yield Cell(path, " › ".join(str(it).replace("_", " ") for it in inner), value)
