@@ -47,7 +47,7 @@ def trace(
             _trace_in(value, [entry], untrusted)
             if not _is_unsourced(value):
                 break
-        if value.nature == Nature.TEXT and is_id_name(value.field):
+        if value.nature == Nature.TEXT and (is_id_name(value.field) or _has_digit(value)):
             value.named_in = _naming(value, [*log.newest, *filter(None, [value.source])], untrusted)
     if left := [value for value in traceable if _is_unsourced(value)]:
         _trace_to_memory(left, approval, log, keep_time)
@@ -111,6 +111,10 @@ def _named(fields: dict[str, Any], value: Value) -> str:
         and not (isinstance(each, str) and value.sought.text.lower().startswith(each.lower()))
     ]
     return ", ".join(parts[:NAME_PARTS])
+
+
+def _has_digit(value: Value) -> bool:
+    return any(map(str.isdigit, value.sought.text))
 
 
 def _is_unsourced(value: Value) -> bool:

@@ -70,7 +70,7 @@ def test_it_says_when_an_action_is_uncatalogued_and_gives_no_target_or_impact(wo
     text = shown(world, make_request(world))
 
     assert "Uncatalogued" in text
-    assert "Target None given Impact None given" in text
+    assert "The agent gave no target or impact." in text
 
 
 def test_sources_name_who_vouched_what_was_replaced_and_what_else_was_served(world):
@@ -115,7 +115,7 @@ def test_it_shows_what_changed_in_the_sources(world):
     text = shown(world, approval)
 
     assert "When the agent asked Now Old Fresh" in text
-    assert "tone is now Quarantined" in text
+    assert "tone was quarantined after the agent saw it" in text
     assert "Approved an earlier version" in text
 
 

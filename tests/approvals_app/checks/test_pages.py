@@ -1,0 +1,146 @@
+"""Evidence on the review screen and in packs: what shows, to whom, and until when."""
+
+import re
+
+import pytest
+from playwright.sync_api import expect
+
+from console.access.services.shares import share
+from console.privacy.services.redactions import redact
+from sessions_app.passages.models import LogBlock
+from tests.approvals_app.factories import claim, make_request, report, vote
+from tests.approvals_app.pages.helpers import choose, read, shown, text_of
+from tests.console.privacy.factories import erase
+from tests.support.database import tables_holding
+from tests.support.evidence import pack_of
+
+CARD_NUMBER = "4111 1111 1111 1111"
+
+
+@pytest.fixture
+def asked(chat, refund):
+    """A refund of an order that is still on its way, to an account that nobody gave."""
+    delivered = {"name": "was_delivered", "rule": 'record.status == "delivered"'}
+    refund(
+        title="Refund an order",
+        impact_summary="Refunds order {order_id}.",
+        guidance="The parcel has come back.",
+        checks=[delivered | {"message": "It has not been delivered."}],
+    )
+    chat.user("My zebra lamp in order A-1 is broken")
+    chat.looked_up = chat.look_up(status="shipped", note=f"Paid by {CARD_NUMBER}")
+    chat.agent("Shall I refund the lamp?")
+    chat.user("Yes please")
+    return chat.ask(order_id="A-1", status="refunded", sku="LAMP-3", account="ACC-666")
+
+
+def test_the_screen_leads_with_failed_checks_and_shows_what_is_needed_to_judge(world, asked):
+    text = shown(world, asked)
+
+    in_order = [
+        "Neither the end user nor any lookup gave account “ACC-666”.",
+        "It has not been delivered. Status shipped",
+        "5 checks passed",
+        "Refunds order A-1.",
+        "LAMP-3 Desk lamp Lookup",
+        "Status Before shipped After refunded",
+        "The parcel has come back.",
+        "My zebra lamp in order A-1 is broken",
+        "The agent said Shall I refund the lamp? The end user replied Yes please",
+    ]
+    assert re.search(".*".join(map(re.escape, in_order)), text)
+    for empty in ("What the agent says", "What it rests on"):
+        assert empty not in text
+    for path in ("/approvals/", "/approvals/all/"):
+        assert re.search("2 checks failed.* alice", read(world, path))
+
+
+def test_the_record_is_masked_until_a_recorded_reveal(world, chat, asked):
+    assert CARD_NUMBER not in shown(world, asked) + str(chat.evidence(asked))
+
+    assert CARD_NUMBER in text_of(choose(world, asked, "reveal"))
+    assert choose(world, asked, "reveal", by="viewer").status_code == 403
+
+
+def test_someone_who_was_shared_only_the_request_reads_none_of_the_log(world, chat, asked):
+    guest = world.add_person("guest")
+    named = {"object_type": "approval", "object_id": asked.pk, "right": "view"}
+    share(actor=world.actor("admin"), person_id=guest.pk, **named)
+
+    found = chat.evidence(asked, by="guest")
+    pages = shown(world, asked, by="guest") + read(world, "/approvals/all/", by="guest")
+
+    assert found["record"] is None
+    assert [each["result"] for each in found["checks"]].count("fail") == 2
+    for private in ("zebra", "Desk lamp", "shipped", "alice", str(chat.looked_up.pk)):
+        assert private not in pages + str(found)
+
+
+def test_evidence_keeps_no_text_of_the_log_and_goes_with_its_events(world, chat, asked):
+    assert tables_holding("Desk lamp") == ["sessions_app_event"]
+    chat.log(*[("message", {"role": "user", "content": "Hello"})] * 100)
+    chat.ask()
+    assert LogBlock.objects.exists()
+
+    redact(actor=world.actor("admin"), event_id=chat.looked_up.pk, reason="Card number")
+
+    assert chat.evidence(asked)["record"] is None
+    assert "record has since been erased" in shown(world, asked)
+    assert "Desk lamp" not in shown(world, asked)
+    assert not LogBlock.objects.exists()
+    erase(world, "alice")
+    assert chat.evidence(asked)["checks"] == []
+    assert asked.versions.get().evidence is None
+
+
+def test_a_pack_holds_the_checks_the_record_and_what_the_voter_saw(world, asked):
+    vote(world, asked)
+
+    report_page = pack_of(world, asked)
+
+    for fact in ("It has not been delivered.", "Desk lamp", "/account", "was_delivered"):
+        assert fact in report_page
+    assert CARD_NUMBER not in report_page
+
+
+def test_a_write_since_the_record_was_read_is_pointed_out_with_its_result(world, chat, asked):
+    report(world, claim(world, vote(world, asked)), result={"refund_id": "R-4471"})
+
+    assert "Changed since it was read: Refund an order" in shown(world, chat.ask())
+    assert "R-4471" in shown(world, asked)
+
+
+def test_one_side_of_an_impact_is_not_shown_as_a_change(world):
+    body = {"impact": {"before": {"balance": 7345}}}
+
+    text = shown(world, make_request(world, **body))
+
+    assert "As it is now balance 7345" in text
+    assert "Removed" not in text
+
+
+def test_a_key_opens_a_passage_or_the_whole_conversation_in_place(visit, world, asked):
+    tab = visit("/approvals/", user=world.who("approver"))
+    tab.settled()
+    page, sheet = tab.page, tab.page.locator(".review-sheet:popover-open")
+    for part in ("failed", "arguments", "record", "guidance", "conversation"):
+        expect(page.locator(f".review-{part}")).to_be_in_viewport(ratio=1)
+    tab.assert_accessible()
+
+    page.keyboard.press("1")
+    expect(sheet).to_contain_text("My zebra lamp in order A-1 is broken")
+    expect(sheet.locator("mark")).to_have_text("A-1")
+    page.keyboard.press("Escape")
+    page.get_by_role("button", name="Lookup").click()
+    expect(sheet.locator("mark")).to_have_text("LAMP-3")
+    page.keyboard.press("Escape")
+    page.keyboard.press("c")
+    expect(sheet).to_contain_text("get_order")
+    tab.assert_accessible()
+    page.keyboard.press("Escape")
+
+    page.set_viewport_size({"width": 390, "height": 844})
+    tab.go(f"/approvals/?item={asked.pk}")
+    assert page.evaluate("document.documentElement.scrollWidth") == 390
+    page.get_by_role("button", name="End user").click()
+    expect(sheet.locator("mark")).to_be_in_viewport()
