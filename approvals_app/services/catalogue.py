@@ -11,6 +11,7 @@ from approvals_app.checks.kinds import General
 from approvals_app.models import Action, AgentControl
 from approvals_app.policy import VARIABLES, Entry, Level, check_rule, check_wording
 from approvals_app.selectors.policies import actions_for, control_of
+from approvals_app.services.reopening import apply_policy_to_open
 from console.access.actors import Actor
 from console.access.permissions import require
 from console.access.roles import Right
@@ -49,6 +50,7 @@ def catalogue_action(
     level = said.pop("level", None) or (Level.LOW if said.get("read_only") else Level.MEDIUM).value
     entry = Entry(catalogued=True, level=level, **said)
     _check(entry)
+    apply_policy_to_open(actor, place.pk)
     action, values = "approval.action.catalogued", asdict(entry)
     if known := actions_for(actor).filter(department=place, name=name).first():
         return update(action, actor=actor, row=known, values=values, reason=reason), False
@@ -62,6 +64,7 @@ def uncatalogue_action(*, actor: Actor, action_id: UUID, reason: str = "") -> Ac
     actor = lock_access(actor)
     row = one(actions_for(actor), pk=action_id)
     require(actor, Right.ADMINISTER, row)
+    apply_policy_to_open(actor, row.department_id)
     values = asdict(Entry())
     return update("approval.action.cleared", actor=actor, row=row, values=values, reason=reason)
 

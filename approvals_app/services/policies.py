@@ -8,6 +8,7 @@ from django.db import transaction
 from approvals_app.models import Policy, PolicyVersion
 from approvals_app.policy import Effect, check_rule
 from approvals_app.selectors.policies import Simulation, policies_for, simulate
+from approvals_app.services.reopening import apply_policy_to_open
 from console import jsontext
 from console.access.actors import Actor
 from console.access.models import Department
@@ -56,6 +57,7 @@ def save_policy(
     policy.save()
     action = "approval.policy.changed" if known else "approval.policy.created"
     record(action, actor=actor, target=policy, before=before, reason=reason)
+    apply_policy_to_open(actor, place.pk)
     return policy, not known
 
 
@@ -65,6 +67,8 @@ def set_policy_active(*, actor: Actor, policy_id: UUID, active: bool, reason: st
     actor = lock_access(actor)
     policy = one(policies_for(actor), pk=policy_id)
     require(actor, Right.ADMINISTER, policy)
+    if active:
+        apply_policy_to_open(actor, policy.department_id)
     action = "approval.policy.restored" if active else "approval.policy.retired"
     return update(action, actor=actor, row=policy, values={"active": active}, reason=reason)
 

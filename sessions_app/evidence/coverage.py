@@ -47,6 +47,7 @@ watch(
 )
 watch(Skill, also=every_column(Skill))
 cover(Event, StateCheckpoint, under=Run, by=check_logs)
+excuse("passages.LogBlock", why="An index of the log. What it led to is pinned with each request.")
 excuse(ContextSize, why="Estimates for a chart.")
 excuse(
     *("threads.ThreadCheckpoint", "threads.PendingWrite"),

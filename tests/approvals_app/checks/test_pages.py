@@ -5,7 +5,7 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from console.access.services.shares import share
+from console.access.services.shares import share_object
 from console.privacy.services.redactions import redact
 from sessions_app.passages.models import LogBlock
 from tests.approvals_app.factories import claim, make_request, report, vote
@@ -64,8 +64,8 @@ def test_the_record_is_masked_until_a_recorded_reveal(world, chat, asked):
 
 def test_someone_who_was_shared_only_the_request_reads_none_of_the_log(world, chat, asked):
     guest = world.add_person("guest")
-    named = {"object_type": "approval", "object_id": asked.pk, "right": "view"}
-    share(actor=world.actor("admin"), person_id=guest.pk, **named)
+    named = {"object_type": "approval", "object_id": asked.pk}
+    share_object(actor=world.actor("admin"), person_id=guest.pk, **named)
 
     found = chat.evidence(asked, by="guest")
     pages = shown(world, asked, by="guest") + read(world, "/approvals/all/", by="guest")
@@ -96,7 +96,7 @@ def test_evidence_keeps_no_text_of_the_log_and_goes_with_its_events(world, chat,
 def test_a_pack_holds_the_checks_the_record_and_what_the_voter_saw(world, asked):
     vote(world, asked)
 
-    report_page = pack_of(world, asked)
+    report_page = pack_of(world, asked).report
 
     for fact in ("It has not been delivered.", "Desk lamp", "/account", "was_delivered"):
         assert fact in report_page
