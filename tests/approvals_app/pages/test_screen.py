@@ -277,9 +277,9 @@ def test_a_list_takes_as_many_queries_for_many_rows_as_for_few(world, path):
 
     def add(numbers):
         for n in numbers:
-            make_policy(world, f"Rule {n}", f"action == 'other{n}'")
             vote(world, make_request(world, action=f"done{n}"))
             make_request(world, action=f"waits{n}")
+            make_policy(world, f"Rule {n}", f"action == 'other{n}'")
         browser.get(path)
         return count_queries(lambda: browser.get(path))
 
