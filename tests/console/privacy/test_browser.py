@@ -29,7 +29,10 @@ def test_two_admins_erase_a_person(visit, world):
     make_card(world)
     make_request(world, run)
     serve(world, run)
-    make_event(world, make_run(world, "bob"), data="Send it to alice")
+    bobs = make_run(world, "bob")
+    make_event(world, bobs, data="Send it to alice")
+    make_request(world, bobs, arguments={"note": "Send it to alice"})
+    make_run(world, "carol", subjects=["alice"])
     hold(world, subject="bob")
     rule(world, "sessions", least_days=90)
     take_two(world)
@@ -47,16 +50,26 @@ def test_two_admins_erase_a_person(visit, world):
 
     second.page.get_by_role("link", name="Certificate").wait_for()
     look(second, "certificate")
-    assert tables_holding("alice") == ["sessions_app_event"]  # Bob's, which the preview listed
+    second.page.get_by_role("link", name="Redact").first.click()
+    second.page.get_by_text("Other records hold its text").wait_for()
+    second.page.get_by_label("Tick all").check()
+    second.page.get_by_label("Reason").fill("Names an erased person")
+    look(second, "redaction")
+    second.page.get_by_role("button", name="Redact").click()
+    second.page.get_by_text("Redact one event and 1 other record").first.wait_for()
+    look(second, "redaction-asked")
+    # Bob's, which the preview listed.
+    assert set(tables_holding("alice")) == set(tables_holding("Send it to alice"))
 
 
 def test_a_rule_is_previewed_before_it_is_saved(visit, world):
+    rule(world, "sessions", least_days=10)
     tab = visit("/retention-rules/set/", user=world.who("tenant_admin"))
     tab.page.get_by_label("Delete after").fill("30")
     tab.page.get_by_role("button", name="Preview").click()
     tab.page.get_by_text("0 records would be deleted").wait_for()
     look(tab, "rule")
-    assert not RetentionRule.objects.exists()
+    assert RetentionRule.objects.get().delete_after_days is None
 
     tab.page.get_by_role("button", name="Save rule").click()
 
@@ -71,7 +84,12 @@ def test_a_hold_is_placed_and_its_release_takes_two(visit, world):
     placed = hold(world, subject="alice", reason="Dispute over a refund")
     tab = visit("/holds/new/", user=world.who("tenant_auditor"))
     look(tab, "hold-new")
-    tab.page.goto(tab.page.url.removesuffix("new/"))
+    tab.page.get_by_label("identifier").fill("Alice ")
+    tab.page.get_by_label("Reason").fill("Pasted from an email")
+    tab.page.get_by_role("button", name="Place hold").click()
+    tab.page.get_by_text("Did you mean").wait_for()
+    look(tab, "hold-on-nobody")
+    tab.go("/holds/")
     look(tab, "holds")
     tab.page.locator(f"a[href='/holds/{placed.pk}/']").first.click()
     tab.page.wait_for_url(f"**/{placed.pk}/")
