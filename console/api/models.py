@@ -5,7 +5,7 @@ from console.db import JSONText
 
 
 class StoredReply(models.Model):
-    """The first success of a request that came with an `Idempotency-Key`."""
+    """The first success of a call with an `Idempotency-Key`, or of a form (`console.ui.once`)."""
 
     #: A digest of the caller, the route and the key.
     slot = models.CharField(max_length=64, primary_key=True)

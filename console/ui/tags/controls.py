@@ -1,21 +1,31 @@
 """Things that change what a page shows, or post from it."""
 
+import secrets
 from typing import Any
 from uuid import uuid4
 
 from django import template
 from django.forms import BaseForm
 from django.template import Context
+from django.template.defaulttags import CsrfTokenNode
 from django.template.loader import render_to_string
 from django.utils.html import format_html
 from django.utils.safestring import SafeString
 
 from console.paging import Page
 from console.ui import pages
+from console.ui.once.submissions import TOKEN
 
 register = template.Library()
 
 POSITION = {"cursor": None, "item": None}
+
+
+@register.simple_tag(takes_context=True)
+def csrf_token(context: Context) -> SafeString:
+    """Takes the place of Django's tag, so that no form can post without a token of its own."""
+    field = '{}<input type="hidden" name="{}" value="{}">'
+    return format_html(field, CsrfTokenNode().render(context), TOKEN, secrets.token_urlsafe(18))
 
 
 @register.simple_tag(takes_context=True)
