@@ -6,7 +6,7 @@ from playwright.sync_api import expect
 from console.access.models import Key
 from console.ui.once import middleware
 from console.ui.once.submissions import Submission
-from memory_app.cleanup.models import Schedule
+from memory_app.cleanup.models import CleanupSchedule
 
 
 @pytest.fixture
@@ -83,4 +83,4 @@ def test_back_and_save_makes_no_second_schedule(visit, world, javascript):
     page.get_by_role("link", name="See the result").click()
 
     expect(page).to_have_url(made)
-    assert Schedule.objects.count() == 1
+    assert CleanupSchedule.objects.count() == 1
