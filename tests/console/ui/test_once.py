@@ -227,7 +227,7 @@ def test_one_fork_is_made_and_erasure_reaches_its_reply(world):
 
 def test_one_version_of_a_skill_is_made(world):
     browser, url = world.browser("admin"), reverse("skill_new")
-    data = form_data(browser.get(url), "schema") | {"name": "stock", "department": "support"}
+    data = form_data(browser.get(url), "schema") | {"name": "stock", "instructions": "Shelve."}
 
     assert double_click(browser, url, data).status_code == 302
     assert Skill.objects.count() == 1
