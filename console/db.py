@@ -56,6 +56,8 @@ class Record(models.Model):
 
     #: The attributes that an audit event diffs and commits to.
     audited: ClassVar[tuple[str, ...]] = ()
+    #: Those of them that are names, in which `console.audit.writes` refuses a line break.
+    one_line: ClassVar[tuple[str, ...]] = ("name", "title")
 
     class Meta:
         abstract = True

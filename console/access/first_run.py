@@ -7,11 +7,11 @@ from django.core import signing
 from django.db import transaction
 from django.urls import reverse
 from django.utils.crypto import get_random_string
-from django.utils.text import slugify
 from django.utils.translation import gettext as _
 
 from console.access.actors import Actor, Via
 from console.access.models import Person, Tenant
+from console.access.names import slug_from
 from console.access.roles import Role
 from console.access.selectors import nobody_exists
 from console.access.services.grants import grant_role
@@ -72,11 +72,6 @@ def set_up(
             reason="Chosen at first run.",
         )
     return admin
-
-
-def slug_from(name: str, fallback: str) -> str:
-    """A name in another script may leave nothing to make a slug of."""
-    return slugify(name)[:56].strip("-_") or fallback
 
 
 def _free_slug(organisation: str) -> str:

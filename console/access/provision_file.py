@@ -6,6 +6,7 @@ import yaml
 from rest_framework import serializers
 
 from console import jsontext
+from console.access.names import on_one_line
 from console.access.roles import Role
 from console.api import fields
 from console.api.reading import validate
@@ -14,9 +15,16 @@ from console.errors import Invalid
 LONGEST_LIST = 100_000
 
 
+class _Label(fields.Name):
+    """YAML's block styles end a text with a line break."""
+
+    def to_internal_value(self, data: Any) -> Any:
+        return on_one_line(super().to_internal_value(data))
+
+
 class DepartmentEntry(fields.Shape):
     slug = fields.Name()
-    name = fields.Name(required=False)
+    name = _Label(required=False)
 
     def to_internal_value(self, data: Any) -> Any:
         return super().to_internal_value(data if isinstance(data, dict) else {"slug": data})
@@ -24,7 +32,7 @@ class DepartmentEntry(fields.Shape):
 
 class UserEntry(fields.Shape):
     username = fields.Name()
-    name = fields.Name(required=False, allow_blank=True)
+    name = _Label(required=False, allow_blank=True)
     email = fields.Name(required=False, allow_blank=True)
     password = fields.Text(required=False)
     roles = serializers.DictField(child=fields.List(fields.Choice(Role.values)), default=dict)
@@ -35,7 +43,7 @@ class AgentEntry(fields.Shape):
     slug = fields.Name()
     department = fields.Name()
     owner = fields.Name()
-    name = fields.Name(required=False)
+    name = _Label(required=False)
     description = fields.Text(required=False, allow_blank=True)
     projects = fields.List(fields.Name(), default=list)
     cleared_for_restricted = fields.Boolean(required=False)
@@ -43,7 +51,7 @@ class AgentEntry(fields.Shape):
 
 class TenantEntry(fields.Shape):
     slug = fields.Name()
-    name = fields.Name(required=False)
+    name = _Label(required=False)
     departments = fields.List(DepartmentEntry(), LONGEST_LIST, default=list)
     users = fields.List(UserEntry(), LONGEST_LIST, default=list)
     agents = fields.List(AgentEntry(), LONGEST_LIST, default=list)

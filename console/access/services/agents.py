@@ -6,6 +6,7 @@ from django.db import transaction
 
 from console.access.actors import Actor
 from console.access.models import Agent, Person
+from console.access.names import free_slug, read_alike
 from console.access.permissions import require
 from console.access.roles import Right
 from console.access.selectors import agents_for, departments_for, people_for
@@ -31,6 +32,8 @@ def create_agent(
     actor = lock_access(actor)
     department = one(departments_for(actor), pk=department_id, field="department")
     require(actor, Right.ADMINISTER, department)
+    if not slug and name:
+        slug = _slug_for(actor, name)
     if Agent.objects.filter(tenant=actor.tenant, slug=slug).exists():
         raise Conflict("An agent already has this slug.", code="taken", field="slug")
     agent = Agent(
@@ -92,6 +95,14 @@ def limit_agent(
     values = {"calls_per_minute": calls_per_minute}
     action = "access.agent.rate_limit_set"
     return update(action, actor=actor, row=agent, values=values, reason=reason)
+
+
+def _slug_for(actor: Actor, name: str) -> str:
+    names = dict(Agent.objects.filter(tenant=actor.tenant).values_list("slug", "name"))
+    if any(read_alike(name, taken) for taken in names.values()):
+        detail = "An agent already has this name. Choose another, or give this one an API name."
+        raise Conflict(detail, code="taken", field="name")
+    return free_slug(name, "agent", names)
 
 
 def _administered(actor: Actor, agent_id: UUID) -> Agent:

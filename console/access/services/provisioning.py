@@ -13,6 +13,7 @@ from django.db import transaction
 
 from console.access.actors import Actor, Via
 from console.access.models import Agent, Department, Person, Tenant
+from console.access.names import read_alike
 from console.access.selectors import EVERY_DEPARTMENT, agents_for, departments_for, people_for
 from console.access.services.agents import change_agent, create_agent
 from console.access.services.credentials import issue_key, issue_token
@@ -78,7 +79,10 @@ class _Provisioner:
         if department := departments_for(self.actor).filter(slug=entry["slug"]).first():
             self._compare(department, department.slug, entry)
         else:
-            create_department(actor=self.actor, **entry)
+            name = create_department(actor=self.actor, **entry).name
+            names = departments_for(self.actor).values_list("name", flat=True)
+            if sum(read_alike(name, each) for each in names) > 1:
+                self._note(entry["slug"], "has the same name as another department")
 
     def _user(self, entry: Entry) -> None:
         name, password = entry["username"], entry.get("password")
@@ -87,6 +91,9 @@ class _Provisioner:
             self._compare(person, name, described)
         else:
             person = create_person(actor=self.actor, password=password, **described)
+            sharing = people_for(self.actor).filter(email__iexact=person.email)
+            if person.email and sharing.count() > 1:
+                self._note(name, "has the same email address as someone else")
         if not person.is_active:
             self._note(name, "is deactivated")
             return

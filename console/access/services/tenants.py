@@ -4,6 +4,7 @@ from django.db import transaction
 
 from console.access.actors import Actor, ActorType
 from console.access.models import Department, Tenant
+from console.access.names import free_slug, read_alike
 from console.access.permissions import require
 from console.access.roles import Right
 from console.access.selectors import departments_for, tenants_for
@@ -33,11 +34,17 @@ def rename_tenant(*, actor: Actor, name: str) -> Tenant:
 
 @transaction.atomic
 def create_department(*, actor: Actor, slug: str, name: str = "") -> Department:
+    """A blank slug follows the name."""
     lock_tenant(actor.tenant_id)
     require(actor, Right.ADMINISTER, actor.tenant)
+    if not slug and name:
+        slug = free_slug(
+            name, "department", set(departments_for(actor).values_list("slug", flat=True))
+        )
     if departments_for(actor).filter(slug=slug).exists():
         raise Conflict("A department already has this slug.", code="taken", field="slug")
     department = Department(tenant=actor.tenant, slug=slug, name=name or slug)
+    _ensure_name_is_free(actor, department.name)
     return create("access.department.created", actor=actor, row=department)
 
 
@@ -45,4 +52,16 @@ def create_department(*, actor: Actor, slug: str, name: str = "") -> Department:
 def rename_department(*, actor: Actor, department_id: UUID, name: str) -> Department:
     department = one(departments_for(actor), lock=True, pk=department_id)
     require(actor, Right.ADMINISTER, department)
+    if not read_alike(name, department.name):
+        _ensure_name_is_free(actor, name)
     return update("access.department.changed", actor=actor, row=department, values={"name": name})
+
+
+def _ensure_name_is_free(actor: Actor, name: str) -> None:
+    """The operator's provisioning file is taken as written."""
+    if actor.type == ActorType.SYSTEM:
+        return
+    advisory_lock("department names", actor.tenant_id)
+    names = Department.objects.filter(tenant=actor.tenant_id).values_list("name", flat=True)
+    if any(read_alike(name, taken) for taken in names):
+        raise Conflict("A department already has this name.", code="taken", field="name")

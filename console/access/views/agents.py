@@ -11,7 +11,6 @@ from django.utils.translation import gettext_lazy as _
 
 from console.access.actors import Actor
 from console.access.connection import with_last_activity
-from console.access.first_run import slug_from
 from console.access.models import Agent
 from console.access.permissions import can, require, require_anywhere
 from console.access.roles import Right
@@ -56,10 +55,6 @@ class NewAgentForm(NameForm):
         self.fields["department_id"] = id_field(_("Department"), list(departments))
         self.fields["owner_id"] = _owner_field(actor)
         self.order_fields(["name", "department_id", "owner_id"])
-
-    def clean(self) -> dict[str, Any]:
-        data = self.cleaned_data
-        return {**data, "slug": data.get("slug") or slug_from(data.get("name", ""), "agent")}
 
 
 class AgentForm(NameForm):

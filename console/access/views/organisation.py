@@ -1,5 +1,4 @@
 from functools import partial
-from typing import Any
 from uuid import UUID
 
 from django.db.models import Count, Q
@@ -8,7 +7,6 @@ from django.shortcuts import render
 from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
 
-from console.access.first_run import slug_from
 from console.access.permissions import can, require, require_oversight
 from console.access.roles import Right
 from console.access.selectors import agents_for, departments_for, grants_for
@@ -23,10 +21,6 @@ from console.ui.forms import posted
 
 class DepartmentForm(NameForm):
     slug = slug_field()
-
-    def clean(self) -> dict[str, Any]:
-        data = self.cleaned_data
-        return {**data, "slug": data.get("slug") or slug_from(data.get("name", ""), "department")}
 
 
 @page("GET")

@@ -12,6 +12,7 @@ from django.utils.translation import gettext as _
 
 from console.access.actors import Actor, Via
 from console.access.models import Person
+from console.access.names import on_one_line
 from console.access.permissions import require
 from console.access.roles import Right
 from console.access.services.people import create_person
@@ -120,7 +121,9 @@ def _newcomer(console: Actor, provider: Provider, said: Vouched) -> Person:
     if provider.admits != Admits.ANYONE and not is_mapped:
         detail = _("The provider knows you, but you have no account here. Ask an admin for access.")
         raise Forbidden(detail, code="not_admitted")
-    return create_person(actor=console, username=_free_username(said), name=said.name, email=email)
+    return create_person(
+        actor=console, username=_free_username(said), name=on_one_line(said.name), email=email
+    )
 
 
 def _free_username(said: Vouched) -> str:
