@@ -49,9 +49,9 @@ def render_connect(request: PageRequest, agent: Agent, secret: str = "") -> Http
     return render(request, "access/connect.html", context)
 
 
-def _progress(actor: Actor, agent: Agent) -> dict[str, Any]:
+def _progress(actor: Actor, agent: Agent, key_id: str = "") -> dict[str, Any]:
     decides = can(actor, Right.DECIDE, agent)
-    return {"agent": agent, "connection": connection_of(actor, agent), "decides": decides}
+    return {"agent": agent, "connection": connection_of(actor, agent, key_id), "decides": decides}
 
 
 @page("GET")
@@ -62,7 +62,8 @@ def connect(request: PageRequest, agent_id: UUID) -> HttpResponse:
 @page("GET")
 def connection(request: PageRequest, agent_id: UUID) -> HttpResponse:
     agent = one(agents_for(request.actor), pk=agent_id)
-    return render(request, "access/connection.html", _progress(request.actor, agent))
+    progress = _progress(request.actor, agent, request.GET.get("key", ""))
+    return render(request, "access/connection.html", progress)
 
 
 @page("GET", "POST")
