@@ -57,6 +57,9 @@ class Actor:
     factor_at: float = field(default=0, kw_only=True)
     #: When their browser last showed who they are, in any way.
     shown_at: float = field(default=0, kw_only=True)
+    #: The generation of that factor, and the identity at a provider that their browser came with.
+    factor_generation: int | None = field(default=None, kw_only=True)
+    identity_id: UUID | None = field(default=None, kw_only=True)
     #: Ties together the audit events of one request or one job.
     request_id: UUID = field(default_factory=lambda: tracing.current_id() or new_id())
     #: What `require` has allowed, so that a replayed reply can be held to the same rights.

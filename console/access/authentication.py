@@ -11,6 +11,7 @@ from console.access.actors import Actor, Via
 from console.access.models import Key, Token
 from console.errors import Unauthenticated
 from console.prepared import prepared
+from console.signin.selectors import below_the_rules
 
 LAST_USED_PRECISION = timedelta(minutes=5)
 
@@ -30,12 +31,25 @@ def actor_with_secret(secret: str) -> Actor:
     holder = credential.agent if isinstance(credential, Key) else credential.person
     if not holder.is_active:
         raise Unauthenticated(f"This {holder._meta.verbose_name} has been deactivated.")
+    if not is_key and _is_held_back(credential):
+        raise Unauthenticated(
+            "This token was not made with the second factor or single sign-on that your "
+            "organisation requires. Sign in, and make a new one on your account page.",
+            code="token_below_rules",
+        )
     now = timezone.now()
     if not credential.last_used_at or now - credential.last_used_at > LAST_USED_PRECISION:
         type(credential).objects.filter(pk=credential.pk).update(last_used_at=now)
     if is_key:
         return Actor.of(holder, Via.KEY, credential=credential)
     return Actor.of(holder, Via.TOKEN, credential.pk, credential)
+
+
+def _is_held_back(token: Token) -> bool:
+    rules = getattr(token.tenant, "sign_in_rules", None)
+    if rules is None or not rules.bind_tokens:
+        return False
+    return Token.objects.filter(below_the_rules(), pk=token.pk).exists()
 
 
 @prepared
@@ -45,4 +59,4 @@ def _keys(digest: str) -> QuerySet[Key]:
 
 @prepared
 def _tokens(digest: str) -> QuerySet[Token]:
-    return Token.objects.select_related("person").filter(digest=digest)
+    return Token.objects.select_related("person", "tenant__sign_in_rules").filter(digest=digest)

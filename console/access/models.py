@@ -8,6 +8,7 @@ from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
 from django.db.models import Q
 from django.utils import timezone
+from django.utils.crypto import salted_hmac
 from guardian.models import GroupObjectPermissionBase, UserObjectPermissionBase
 
 from console import jsontext
@@ -91,6 +92,8 @@ class Person(Record, AbstractBaseUser, auth.PermissionsMixin):
     email_takes_resets = models.BooleanField(default=True, db_default=True)
     timezone = models.CharField(max_length=64, blank=True)
     is_active = models.BooleanField(default=True)
+    #: When they were last deactivated or reactivated, which ends every browser's session.
+    sessions_ended_at = models.DateTimeField(null=True, blank=True)
 
     objects = BaseUserManager["Person"]()
 
@@ -107,6 +110,19 @@ class Person(Record, AbstractBaseUser, auth.PermissionsMixin):
     @property
     def label(self) -> str:
         return self.name or self.username
+
+    @property
+    def session_basis(self) -> str:
+        """Whatever lets someone in without their password works only while this stays the same."""
+        ended = self.sessions_ended_at
+        return f"{self.password}\n{plain(ended)}" if ended else self.password
+
+    def get_session_auth_hash(self) -> str:
+        if self.sessions_ended_at is None:
+            return super().get_session_auth_hash()
+        return salted_hmac(
+            "console.access.session", self.session_basis, algorithm="sha256"
+        ).hexdigest()
 
 
 class Group(Record):
@@ -325,8 +341,12 @@ class Token(Credential):
     person = models.ForeignKey(Person, models.PROTECT, related_name="tokens")
     #: The token that made this one through the API, and which this one cannot outlive.
     made_with = models.ForeignKey("self", models.PROTECT, null=True, related_name="made")
+    #: How the browser that made it was signed in: the generation of its second factor, if it gave
+    #: one, and its identity at a provider, if it came through one.
+    factor_generation = models.PositiveIntegerField(null=True, blank=True)
+    identity_id = models.UUIDField(null=True, blank=True)
 
-    audited = (*Credential.audited, "made_with_id")
+    audited = (*Credential.audited, "made_with_id", "factor_generation", "identity_id")
     MARK = "mwt_"
     department_id = None
 

@@ -37,6 +37,7 @@ from console.discovery import app_modules
 from console.errors import Conflict, Forbidden
 from console.notifications.services import notify
 from console.privacy.models import Confirmation, ConfirmationStatus, TwoPersonControl
+from console.signin.models import SignInRules
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -66,23 +67,51 @@ def binds(actor: Actor) -> bool:
     return actor.type != ActorType.SYSTEM and is_on(actor.tenant_id)
 
 
+def guarded_roles(tenant_id: UUID) -> tuple[Role, ...]:
+    """The roles that it takes two to give, while the control is on."""
+    rules = SignInRules.objects.filter(tenant=tenant_id, two_person_approvers=True)
+    return (*KEYHOLDERS, Role.APPROVER) if rules.exists() else KEYHOLDERS
+
+
 def is_keyholder(holder: Person | Group) -> bool:
     """Whether they hold such a role anywhere, active or not."""
-    groups = Membership.objects.filter(person=holder.pk, revoked_at=None).values("group")
-    theirs = Q(person=holder.pk) | Q(group=holder.pk) | Q(group__in=groups)
-    return Grant.objects.filter(theirs, role__in=KEYHOLDERS, revoked_at=None).exists()
+    held = _grants_of(holder, revoked_at=None)
+    return held.filter(role__in=guarded_roles(holder.tenant_id)).exists()
+
+
+def is_off_limits(actor: Actor, person: Person) -> bool:
+    """Whether the actor, by choosing this person's password, could act as two people."""
+    if not binds(actor):
+        return False
+    if is_keyholder(person):
+        return True
+    # Where one admin can give the role back, taking it away for a moment must not help.
+    given_by_one = Role.APPROVER not in guarded_roles(person.tenant_id)
+    return given_by_one and _grants_of(person).filter(role=Role.APPROVER).exists()
 
 
 def ensure_password_may_be_set(actor: Actor, person: Person) -> None:
-    if binds(actor) and is_keyholder(person):
-        raise Forbidden(
-            _(
-                "Under two-person control nobody sets an admin's or auditor's password for them. "
-                "Take their roles away first; giving them back takes two."
-            ),
-            code="two_person_control",
-            target=person,
+    if not is_off_limits(actor, person):
+        return
+    detail = (
+        _(
+            "Under two-person control nobody sets this person's password for them. "
+            "Take their roles away first; giving them back takes two."
         )
+        if is_keyholder(person)
+        else _(
+            "Under two-person control nobody sets the password of someone who is or was an "
+            "approver. They can ask for a reset link when they sign in, or the operator can "
+            "print one."
+        )
+    )
+    raise Forbidden(detail, code="two_person_control", target=person)
+
+
+def _grants_of(holder: Person | Group, **standing: None) -> QuerySet[Grant]:
+    groups = Membership.objects.filter(person=holder.pk, **standing).values("group")
+    theirs = Q(person=holder.pk) | Q(group=holder.pk) | Q(group__in=groups)
+    return Grant.objects.filter(theirs, **standing)
 
 
 def ensure_second_person(

@@ -25,11 +25,20 @@ FACTORS = "people/<uuid:person_id>/second-factors/"
 class SignInRulesIn(AccessReasonIn):
     require_second_factor = fields.Boolean(**OMITTABLE)
     require_sso = fields.Boolean(**OMITTABLE)
+    bind_tokens = fields.Boolean(
+        help_text="A personal token works only if the browser that made it met these rules.",
+        **OMITTABLE,
+    )
+    two_person_approvers = fields.Boolean(
+        help_text="Two-person control guards approvers as it does admins.", **OMITTABLE
+    )
 
 
 class SignInRulesOut(fields.Out):
     require_second_factor = fields.Boolean()
     require_sso = fields.Boolean()
+    bind_tokens = fields.Boolean()
+    two_person_approvers = fields.Boolean()
 
 
 class ProviderTermsIn(fields.Shape):

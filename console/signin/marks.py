@@ -3,6 +3,7 @@
 import time
 from dataclasses import asdict, dataclass, replace
 from typing import Any
+from uuid import UUID
 
 from django.http import HttpRequest
 
@@ -34,4 +35,11 @@ def mark(request: HttpRequest, **changes: Any) -> None:
 
 
 def with_factor(actor: Actor, marks: Marks) -> Actor:
-    return replace(actor, factor=marks.factor, factor_at=marks.factor_at, shown_at=marks.shown_at)
+    return replace(
+        actor,
+        factor=marks.factor,
+        factor_at=marks.factor_at,
+        shown_at=marks.shown_at,
+        factor_generation=marks.generation if marks.factor else None,
+        identity_id=UUID(marks.identity) if marks.identity else None,
+    )

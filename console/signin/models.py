@@ -16,8 +16,12 @@ class SignInRules(Record):
     tenant = models.OneToOneField(Tenant, models.PROTECT, related_name="sign_in_rules")
     require_second_factor = models.BooleanField(default=False)
     require_sso = models.BooleanField(default=False)
+    #: A personal token works only if the browser that made it met the two rules above.
+    bind_tokens = models.BooleanField(default=False, db_default=False)
+    #: Two-person control guards approvers' roles and accounts as it does admins'.
+    two_person_approvers = models.BooleanField(default=False, db_default=False)
 
-    audited = ("require_second_factor", "require_sso")
+    audited = ("require_second_factor", "require_sso", "bind_tokens", "two_person_approvers")
     department_id = None
 
     class Meta:

@@ -3,10 +3,12 @@ from typing import Any
 from uuid import UUID
 
 from allauth.mfa.models import Authenticator
-from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models import Exists, F, OuterRef, Q, QuerySet
+from django.db.models.functions import Coalesce
+from django.utils import timezone
 
 from console.access.actors import Actor
-from console.access.models import Person, Tenant
+from console.access.models import Person, Tenant, Token
 from console.access.permissions import oversees
 from console.access.selectors import people_for
 from console.signin.models import GroupMapping, Identity, Provider, SignInRules
@@ -123,13 +125,26 @@ def factor_summary(person: Person) -> dict[str, Any]:
     }
 
 
+def below_the_rules() -> Q:
+    """Tokens made by a browser that the rules, as they are now, would not let in."""
+    factors = Authenticator.objects.filter(~Q(type=RECOVERY), user=OuterRef("person"))
+    generation = Coalesce(F("person__factor_guard__generation"), 0)
+    gave_factor = Exists(factors) & Q(factor_generation__isnull=False, factor_generation=generation)
+    came_through = Exists(working_identities().filter(pk=OuterRef("identity_id")))
+    return (Q(tenant__sign_in_rules__require_second_factor=True) & ~gave_factor) | (
+        Q(tenant__sign_in_rules__require_sso=True) & ~came_through
+    )
+
+
 def readiness(actor: Actor) -> dict[str, int]:
-    """How many people each rule would stop at their next page."""
+    """How many people each rule would stop at their next page, and how many tokens."""
     people = people_for(actor).filter(is_active=True)
     enrolled = Authenticator.objects.filter(~Q(type=RECOVERY), user=OuterRef("pk"))
     connected = working_identities().filter(person=OuterRef("pk"))
+    tokens = Token.objects.filter(person__in=people, revoked_at=None, expires_at__gt=timezone.now())
     return {
         "people": people.count(),
         "without_factor": people.filter(~Exists(enrolled)).count(),
         "without_identity": people.filter(~Exists(connected)).count(),
+        "tokens_below": tokens.filter(below_the_rules()).count(),
     }

@@ -8,7 +8,7 @@ from uuid import UUID
 from django.db import transaction
 from django.utils import timezone
 
-from console.access.actors import Actor, ActorType
+from console.access.actors import Actor, ActorType, Via
 from console.access.authentication import digest_of
 from console.access.models import Credential, Key, Token
 from console.access.permissions import require
@@ -19,6 +19,8 @@ from console.audit.writes import create, update
 from console.db import one
 from console.errors import Conflict, Forbidden, Invalid, Unauthenticated
 from console.screening.outgoing import spare
+from console.signin.freshness import ensure_recent
+from console.signin.selectors import rules_of
 
 C = TypeVar("C", bound=Credential)
 
@@ -106,8 +108,14 @@ def issue_token(
     if person.pk != actor.id and actor.type != ActorType.SYSTEM:
         raise Forbidden("A token acts as its owner, so only they may make one.", target=person)
     token = Token(tenant=actor.tenant, person=person, name=name, made_with_id=actor.token_id)
+    origin: Actor | Token = actor
     if actor.token_id:
-        expires_at = _within_own_token(actor, expires_at)
+        origin = one(tokens_for(lock_access(actor)), pk=actor.token_id)
+        expires_at = _within(origin, expires_at)
+    elif actor.via == Via.BROWSER and rules_of(actor).bind_tokens:
+        # The token will stand for their second factor long after this browser's session.
+        ensure_recent(actor)
+    token.factor_generation, token.identity_id = origin.factor_generation, origin.identity_id
     token, secret = _new(token, expires_at)
     return create("access.token.issued", actor=actor, row=token, parent=person), secret
 
@@ -125,8 +133,7 @@ def revoke_token(*, actor: Actor, token_id: UUID, reason: str = "") -> Token:
     return token
 
 
-def _within_own_token(actor: Actor, expires_at: datetime | None) -> datetime:
-    maker = one(tokens_for(lock_access(actor)), pk=actor.token_id)
+def _within(maker: Token, expires_at: datetime | None) -> datetime:
     if maker.status != "active":
         raise Unauthenticated(f"This token is {maker.status}.")
     if expires_at and expires_at > maker.expires_at:

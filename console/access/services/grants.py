@@ -16,7 +16,7 @@ from console.access.services.steps import (
 )
 from console.audit.writes import create
 from console.db import one
-from console.privacy.two_person import KEYHOLDERS, need_second, takes_two
+from console.privacy.two_person import guarded_roles, need_second, takes_two
 
 
 @takes_two("access.grant_role")
@@ -40,7 +40,7 @@ def grant_role(
     if standing := grants_for(actor).filter(**fields).first():
         return standing, False
     grant = Grant(tenant=actor.tenant, **fields)
-    if role in KEYHOLDERS:
+    if role in guarded_roles(actor.tenant_id):
         where = department.name if department else "every department"
         summary = f"Make {grant.holder.label} {role} of {where}"
         need_second(actor, Right.ADMINISTER, department or actor.tenant, summary)

@@ -6,10 +6,11 @@ from axes.utils import reset as forget_failures
 from django.contrib.auth.password_validation import validate_password
 from django.core.exceptions import ValidationError
 from django.db import transaction
+from django.utils.timezone import now
 
 from console.access.actors import Actor, ActorType, Via
 from console.access.models import Person
-from console.access.permissions import require
+from console.access.permissions import can, require
 from console.access.roles import Right
 from console.access.selectors import people_for
 from console.access.services.steps import ensure_an_admin_remains, lock_access
@@ -18,9 +19,9 @@ from console.audit.writes import create, given, update
 from console.db import advisory_lock, one
 from console.errors import Conflict, Forbidden, Invalid
 from console.privacy.two_person import (
-    binds,
     ensure_password_may_be_set,
     is_keyholder,
+    is_off_limits,
     need_second,
     takes_two,
 )
@@ -37,6 +38,7 @@ def create_person(
     if Person.objects.filter(username__iexact=username).exists():
         raise Conflict("This username is taken.", code="taken", field="username")
     person = Person(tenant=actor.tenant, username=username, name=name, email=email)
+    _ensure_address_is_free(actor, person, email)
     _give_password(actor, person, password)
     return create("access.person.created", actor=actor, row=person)
 
@@ -55,6 +57,8 @@ def change_person(
         raise Invalid("Name a time zone such as Europe/London.", field="timezone")
     values = given(name=name, email=email, timezone=timezone)
     if email is not None:
+        if email.lower() != person.email.lower():
+            _ensure_address_is_free(actor, person, email)
         kept = person.email_takes_resets and email == person.email
         values["email_takes_resets"] = kept or _may_direct_resets(actor, person)
     return update("access.person.changed", actor=actor, row=person, values=values)
@@ -93,7 +97,10 @@ def set_person_active(*, actor: Actor, person_id: UUID, active: bool, reason: st
     if active and not person.is_active and is_keyholder(person):
         need_second(actor, Right.ADMINISTER, person, f"Reactivate {person.label}")
     action = "access.person.reactivated" if active else "access.person.deactivated"
-    update(action, actor=actor, row=person, values={"is_active": active}, reason=reason)
+    # At reactivation too, for those whom an earlier release deactivated.
+    values = {"is_active": active, "sessions_ended_at": now()}
+    if active != person.is_active:
+        update(action, actor=actor, row=person, values=values, reason=reason)
     ensure_an_admin_remains(actor)
     return person
 
@@ -110,6 +117,16 @@ def _own_or_administered(actor: Actor, person_id: UUID) -> Person:
     return person
 
 
+def _ensure_address_is_free(actor: Actor, person: Person, email: str) -> None:
+    """The operator's provisioning file is taken as written."""
+    if not email or actor.type == ActorType.SYSTEM:
+        return
+    advisory_lock("address", person.tenant_id, email.lower())
+    if holder := Person.objects.filter(tenant=person.tenant_id, email__iexact=email).first():
+        who = holder.username if can(actor, Right.ADMINISTER, holder) else "Someone else"
+        raise Conflict(f"{who} already has this address.", code="taken", field="email")
+
+
 def _may_direct_resets(actor: Actor, person: Person) -> bool:
     """Choosing where reset links go is as good as setting the password."""
     if actor.via == Via.TOKEN:
@@ -117,7 +134,7 @@ def _may_direct_resets(actor: Actor, person: Person) -> bool:
     if person.pk == actor.id:
         # Or whoever found their browser left open would need no current password.
         return is_recent(actor)
-    return not (binds(actor) and is_keyholder(person))
+    return not is_off_limits(actor, person)
 
 
 def _give_password(actor: Actor, person: Person, password: str | None) -> None:

@@ -17,6 +17,8 @@ from console.access.views.forms import CredentialForm, DetailsForm, NewPasswordF
 from console.access.views.snippets import console_url
 from console.access.views.steps import confirm, save
 from console.access.web import PageRequest, page
+from console.signin.freshness import is_recent
+from console.signin.selectors import rules_of
 from console.ui.forms import posted, render_form, submit
 
 
@@ -67,6 +69,8 @@ def password(request: PageRequest) -> HttpResponse:
 
 @page("GET", "POST")
 def token_new(request: PageRequest) -> HttpResponse:
+    if rules_of(request.actor).bind_tokens and not is_recent(request.actor):
+        return redirect(reverse("security_confirm", query={"next": request.path}))
     issue = partial(issue_token, actor=request.actor, person_id=request.actor.as_person().pk)
     form = CredentialForm(posted(request), initial={"expires_at": 90})
     if done := submit(request, form, lambda data: issue(**data)):

@@ -18,7 +18,7 @@ from console.access.roles import PURPOSES, Right, Role
 from console.access.selectors import EVERY_DEPARTMENT, departments_for, grants_for, shares_for
 from console.access.services.grants import grant_role, revoke_grant
 from console.access.views.choices import CHOOSE, ensure_department_is_visible, holder_field
-from console.access.views.steps import confirm, save
+from console.access.views.steps import confirm, if_new, save
 from console.access.web import PageRequest, page
 from console.db import one
 from console.ui.fields import ReasonField
@@ -102,15 +102,15 @@ def grant_new(request: PageRequest) -> HttpResponse:
     require_anywhere(request.actor, Right.ADMINISTER)
     ensure_department_is_visible(request, "department")
 
-    def grant(*, holder: dict[str, Any], department: str, **data: Any) -> Grant:
+    def grant(*, holder: dict[str, Any], department: str, **data: Any) -> tuple[Grant, bool]:
         department_id = None if department == EVERY_DEPARTMENT else UUID(department)
-        return grant_role(department_id=department_id, **holder, **data)[0]
+        return grant_role(department_id=department_id, **holder, **data)
 
     return save(
         request,
         GrantForm(request.actor, posted(request), request.GET.dict()),
         grant,
-        done=_("Role granted."),
+        done=if_new(_("Role granted."), _("They already had that role.")),
         back=reverse("grant_list"),
         title=_("Grant a role"),
         intro=_("Every role includes viewing. One person may hold several."),

@@ -18,7 +18,7 @@ from console.access.services import groups
 from console.access.views.choices import CHOOSE, id_field, person_choices
 from console.access.views.forms import NameForm
 from console.access.views.grants import grant_url, named_shares, people_section, revocable
-from console.access.views.steps import confirm, save
+from console.access.views.steps import confirm, if_new, save
 from console.access.web import PageRequest, page
 from console.db import one
 from console.ui.forms import posted
@@ -107,7 +107,7 @@ def member_add(request: PageRequest, group_id: UUID) -> HttpResponse:
         request,
         MemberForm(request.actor, row, posted(request)),
         partial(groups.add_member, group_id=group_id),
-        done=_("Member added."),
+        done=if_new(_("Member added."), _("They were already a member.")),
         back=reverse("group", args=[group_id]),
         title=row.name,
         button=_("Add"),

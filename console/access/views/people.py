@@ -28,6 +28,7 @@ from console.access.views.grants import grant_url, named_shares, people_section,
 from console.access.views.steps import confirm, save
 from console.access.web import PageRequest, page
 from console.db import one
+from console.privacy.two_person import ensure_password_may_be_set
 from console.ui.forms import posted
 from console.ui.pages import page_of
 
@@ -130,6 +131,7 @@ def person_password(request: PageRequest, person_id: UUID) -> HttpResponse:
     row = _administered(request.actor, person_id)
     if row.pk == request.actor.id:
         return redirect("account_password")
+    ensure_password_may_be_set(request.actor, row)
     return save(
         request,
         NewPasswordForm(posted(request)),

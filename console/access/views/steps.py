@@ -20,7 +20,7 @@ def save(
     form: forms.BaseForm,
     service: Callable[..., Any],
     *,
-    done: Label,
+    done: "Label | Callable[[Any], Label]",
     back: str,
     onward: str = "",
     editing: Record | None = None,
@@ -28,12 +28,13 @@ def save(
 ) -> HttpResponse:
     """Run the service on the form's fields, or show the form; `layout` is for `render_form`.
 
-    Success leads back, or to the page named `onward` of the object that the service made.
+    `done` may be a function of the service's answer. Success leads back,
+    or to the page named `onward` of the object that the service made.
     """
     if saved := submit(
         request, form, lambda data: service(actor=request.actor, **data), editing=editing
     ):
-        messages.success(request, str(done))
+        messages.success(request, str(done(saved.value) if callable(done) else done))
         return redirect(onward, saved.value.pk) if onward else redirect_next(request, back)
     return render_form(request, form, cancel=back, **layout)
 
@@ -42,3 +43,8 @@ def confirm(request: PageRequest, service: Callable[..., Any], **options: Any) -
     """Answer a `{% confirm %}` dialog."""
     layout = {"danger": True, "button": options["title"], **options}
     return save(request, ReasonForm(posted(request)), service, **layout)
+
+
+def if_new(new: Label, old: Label) -> Callable[[tuple[Any, bool]], Label]:
+    """The message for a service that says whether it made anything."""
+    return lambda answer: new if answer[1] else old

@@ -170,4 +170,4 @@ def _issue(actor: Actor, person: Person, reason: str) -> tuple[ResetLink, str]:
 
 
 def _binding(person: Person) -> str:
-    return tag_of("reset link", f"{person.pk}\n{person.password}\n{person.email}")
+    return tag_of("reset link", f"{person.pk}\n{person.session_basis}\n{person.email}")

@@ -77,7 +77,7 @@ def invitation_new(request: PageRequest) -> HttpResponse:
         "form": form,
         "mails": email_is_set_up(),
         "purposes": [(role.label, PURPOSES[role]) for role in Role],
-        "takes_two": two_person.binds(actor),
+        "takes_two": two_person.binds(actor) and two_person.guarded_roles(actor.tenant_id),
         "cancel": reverse("invitation_list"),
     }
     return render(request, "accounts/invitation_new.html", context)

@@ -13,7 +13,12 @@ from console.privacy.two_person import need_second, takes_two
 from console.signin.models import SignInRules
 from console.signin.selectors import rules_of, working_identities
 
-WORDS = {"require_second_factor": "a second factor", "require_sso": "single sign-on"}
+WORDS = {
+    "require_second_factor": "a second factor",
+    "require_sso": "single sign-on",
+    "bind_tokens": "personal tokens to meet the sign-in rules",
+    "two_person_approvers": "two admins to make an approver",
+}
 
 
 @takes_two("signin.set_rules")
@@ -23,12 +28,19 @@ def set_rules(
     actor: Actor,
     require_second_factor: bool | None = None,
     require_sso: bool | None = None,
+    bind_tokens: bool | None = None,
+    two_person_approvers: bool | None = None,
     reason: str = "",
 ) -> SignInRules:
     actor = lock_access(actor)
     require(actor, Right.ADMINISTER, actor.tenant)
     rules = rules_of(actor)
-    values = given(require_second_factor=require_second_factor, require_sso=require_sso)
+    values = given(
+        require_second_factor=require_second_factor,
+        require_sso=require_sso,
+        bind_tokens=bind_tokens,
+        two_person_approvers=two_person_approvers,
+    )
     changed = {name: value for name, value in values.items() if value != getattr(rules, name)}
     if not changed:
         return rules

@@ -20,10 +20,11 @@ from console.access.roles import Right
 from console.access.selectors import grants_for, groups_for
 from console.access.views.choices import id_field
 from console.access.views.grants import grant_url
-from console.access.views.steps import confirm, save
+from console.access.views.steps import confirm, if_new, save
 from console.access.web import PageRequest, page
 from console.db import one
 from console.notifications.allowlist import allowed_origins
+from console.privacy import two_person
 from console.signin import selectors
 from console.signin.fetching import SETTING
 from console.signin.models import Admits, Provider
@@ -42,6 +43,19 @@ class RulesForm(forms.Form):
         label=_("Require single sign-on"),
         required=False,
         help_text=_("A password then serves only to connect an account to a provider."),
+    )
+    bind_tokens = forms.BooleanField(
+        label=_("Hold personal tokens to these rules"),
+        required=False,
+        help_text=_("A token then works only if the browser that made it met the rules above."),
+    )
+    two_person_approvers = forms.BooleanField(
+        label=_("Put approvers under two-person control"),
+        required=False,
+        help_text=_(
+            "While that control is on, it then takes two admins to make or reactivate an "
+            "approver, or to reset their second factors."
+        ),
     )
     reason = ReasonField(required=False)
 
@@ -113,6 +127,7 @@ def sign_in_rules(request: PageRequest) -> HttpResponse:
         "rules": current,
         "providers": selectors.providers_for(actor).order_by("name"),
         "administers": can(actor, Right.ADMINISTER, actor.tenant),
+        "takes_two": two_person.is_on(actor.tenant_id),
         **selectors.readiness(actor),
     }
     return render(request, "signin/rules.html", context)
@@ -127,7 +142,11 @@ def provider_new(request: PageRequest) -> HttpResponse:
         request,
         NewProviderForm(posted(request)),
         providers.create_provider,
-        done=_("Provider added. Now register its redirect URI with it."),
+        done=lambda row: (
+            _("Provider added. Now register its redirect URI with it.")
+            if row.is_active
+            else _("Provider added, but off until two admins switch it on.")
+        ),
         back=reverse("sign_in_rules"),
         onward="provider",
         title=_("New OpenID Connect provider"),
@@ -229,7 +248,9 @@ def mapping_new(request: PageRequest, provider_id: UUID) -> HttpResponse:
         request,
         MappingForm(request.actor, posted(request)),
         partial(mappings.add_mapping, provider_id=provider_id),
-        done=_("Mapped. It applies from each person’s next sign-in."),
+        done=if_new(
+            _("Mapped. It applies from each person’s next sign-in."), _("That was already mapped.")
+        ),
         back=reverse("provider", args=[provider_id]),
         title=_("Map a group"),
         button=_("Map group"),
