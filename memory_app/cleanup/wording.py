@@ -53,7 +53,9 @@ class Result(NamedTuple):
 
 def result_of(cleanup: Cleanup) -> Result:
     status, effect = Stage(cleanup.status), EFFECTS[Action(cleanup.action)]
-    if status in (Stage.PREVIEWED, Stage.RUNNING) and not cleanup.undoing:
+    if status == Stage.PREVIEWED:
+        return Result(status.label, _("If it is confirmed: %(effect)s") % {"effect": effect})
+    if status == Stage.RUNNING and not cleanup.undoing:
         return Result(status.label, effect)
     if status == Stage.RUNNING:
         return Result(_("Undoing"), _("Cards are going back to how they were."))

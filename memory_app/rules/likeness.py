@@ -38,13 +38,12 @@ def comparable(key: str, value: Any) -> str:
 def fact_in(key: str, value: Any) -> Hashable:
     """Equal for two cards only if neither adds anything to the other, in its key or its value."""
     words = _key_words(key)
-    if _is_sentence(value):
-        said = set(terms(value))
-        # `seat` adds nothing to "Prefers a window seat", but `bill_to` needs both its words.
-        return () if said.issuperset(terms(" ".join(words))) else words, gist(value)
-    phrase = isinstance(value, str) and count_words(value) > 1 and " " in value.strip()
-    # With no word in the key, it is the key itself that tells one `true` from another.
-    return words or key, gist(value) if phrase else jsontext.digest(value)
+    if not _is_sentence(value) and not (isinstance(value, str) and " " in value.strip()):
+        # With no word in the key, it is the key itself that tells one `true` from another.
+        return words or key, jsontext.digest(value)
+    # `seat` adds nothing to "Prefers a window seat", but `bill_to` needs both its words.
+    said = set(terms(value)).issuperset(terms(" ".join(words)))
+    return () if said else words, gist(value)
 
 
 def _is_sentence(value: Any) -> bool:

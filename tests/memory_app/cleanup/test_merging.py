@@ -76,6 +76,10 @@ def test_framing_and_idle_keys_add_nothing(key, value):
     assert fact_in(key, value) == fact_in("seat", "Prefers window seats on long flights")
 
 
+def test_a_short_phrase_under_idle_keys_is_one_fact():
+    assert fact_in("note_1", "Prefers tea") == fact_in("note_2", "The user likes tea.")
+
+
 def active():
     return sorted(Card.objects.filter(status="active").values_list("key", flat=True))
 
