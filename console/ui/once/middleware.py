@@ -16,6 +16,7 @@ from django.utils import timezone
 from django.utils.cache import add_never_cache_headers
 from django.utils.translation import gettext as _
 
+from console.screening.outgoing import note_reveal
 from console.ui.once.submissions import AGAIN, Earlier, Submission, posted_values
 
 #: For how long a repeat gets the first reply. A redirect may sign someone in, so it serves only a
@@ -129,6 +130,8 @@ def _answer_repeat(request: Any, progress: _Progress, earlier: Earlier) -> HttpR
             progress.replayed_cookies.load(cookie)
         if location := reply["headers"].get("Location"):
             return HttpResponseRedirect(location)
+        # It was masked before it was stored. Masking it again would hide the secret that it gives.
+        note_reveal()
         return HttpResponse(reply["text"], status=earlier.row.status, headers=reply["headers"])
     if not earlier.changed_something:
         return None
