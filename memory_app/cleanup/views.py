@@ -224,6 +224,8 @@ def _details(request: PageRequest, cleanup: Cleanup) -> dict[str, Any]:
     items = page_of(request, selectors.items_of(cleanup, **shown), order=("id",), limit=ITEMS_SHOWN)
     count, requests = selectors.requests_on(actor, cleanup) if previewed else (0, [])
     places = selectors.places_of(cleanup)
+    counts = {outcome: getattr(cleanup, outcome.value) for outcome in Outcome}
+    counts[Outcome.CHANGED] -= cleanup.undone + cleanup.not_undone
     needs_second = previewed and steps.needs_second(cleanup)
     option = steps.OPTION_OF.get(cleanup.action)
     return {
@@ -234,7 +236,7 @@ def _details(request: PageRequest, cleanup: Cleanup) -> dict[str, Any]:
         "items": [
             (item, cause(item.why)) for item in selectors.with_forecasts(cleanup, items.rows)
         ],
-        "tabs": [it for it in Outcome if getattr(cleanup, it.value)],
+        "tabs": [outcome for outcome, count in counts.items() if count],
         "skips": selectors.skips_of(cleanup),
         "request_count": count,
         "requests": [(row, url_of(row)) for row in requests],
