@@ -8,15 +8,15 @@
     runs = open_runs.later(agent.pk)  # shares a round trip with the next query; then call runs()
 
 The function is called once, with stand-ins for its arguments, so it must pass each into a filter
-unchanged and branch on nothing but `is None`. Arguments are ids, texts, whole numbers and dates,
-or lists of one of those for an `__in` filter. Rows are models, or tuples from `values_list`.
+unchanged and branch on nothing but `is None`. Arguments are ids, texts, whole numbers, dates and
+times, or lists of one of those for an `__in` filter. Rows are models or `values_list` tuples.
 """
 
 import json
 import re
 import secrets
 from collections.abc import Callable, Mapping, Sequence
-from datetime import date
+from datetime import UTC, date, datetime
 from typing import Any, Generic, TypeVar
 from uuid import UUID, uuid4
 
@@ -60,7 +60,7 @@ class _Compiled:
     def _place(self, mark: str, parameter: Any) -> str:
         for at, stand_in in enumerate(self.stand_ins):
             one = stand_in[0] if stand_in and isinstance(stand_in, list) else stand_in
-            for spell in (_itself, _digits, str) if one else ():
+            for spell in (_itself, _digits, _zoneless, str) if one else ():
                 if parameter == spell(one):
                     self.unused.discard(at)
                     return self._argument(mark, at, spell)
@@ -209,6 +209,8 @@ def _stand_in(argument: Argument) -> Argument:
             return uuid4()
         case int():
             return 2**30 + secrets.randbelow(2**30)
+        case datetime():
+            return datetime.fromtimestamp(2**32 + secrets.randbelow(2**32), UTC)
         case date():
             return date.fromordinal(2_000_000 + secrets.randbelow(1_000_000))
     return f"stand-in {uuid4()}"
@@ -216,6 +218,12 @@ def _stand_in(argument: Argument) -> Argument:
 
 def _itself(argument: Any) -> Any:
     return argument
+
+
+def _zoneless(argument: Any) -> Any:
+    """As SQLite keeps a time."""
+    is_time = isinstance(argument, datetime)
+    return str(argument.astimezone(UTC).replace(tzinfo=None)) if is_time else argument
 
 
 def _digits(argument: Any) -> Any:

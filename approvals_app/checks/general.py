@@ -6,17 +6,16 @@ from datetime import datetime, timedelta
 from typing import Any, NamedTuple
 from uuid import UUID
 
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 
 from approvals_app.checks.kinds import Check, General, Origin, Result, check
 from approvals_app.checks.records import Target, Tools
-from approvals_app.checks.tracing import RESULTS
 from approvals_app.checks.values import Nature, Value, is_money
 from approvals_app.models import Approval, Outcome
 from console import jsontext
+from console.prepared import replanned
 from console.rules import lookup, pointer_to
-from sessions_app.models import Session
-from sessions_app.passages.entries import Entry, Kind, Path
+from sessions_app.passages.entries import RESULTS, Entry, Kind, Path
 from sessions_app.passages.log import RESULT_KEY, Log, result_key
 
 REPEATS_WITHIN = timedelta(days=1)
@@ -109,18 +108,37 @@ def no_untrusted_values(values: Sequence[Value], log: Log, tools: Tools) -> Chec
 
 def earlier_calls(approval: Approval, at: datetime) -> list[Earlier]:
     """This action's failures in the session, and its recent successes for the user or target."""
-    calls = Approval.objects.filter(
-        department=approval.department_id, action=approval.action, claimed_at__lte=at
-    ).values_list("pk", "stored_status", "executed_arguments")
-    recent = Q(stored_status=Outcome.SUCCEEDED, claimed_at__gte=at - REPEATS_WITHIN)
-    failed = Q(stored_status=Outcome.FAILED, session=approval.session_id)
-    theirs = Session.objects.filter(user_id=approval.session.user_id or "").values("pk")
-    rows = calls.filter(recent | failed, session__in=theirs)
-    if approval.target_id is not None:
+    rows = _earlier_calls(
+        approval.department_id,
+        approval.action,
+        approval.session_id,
+        approval.session.user_id or "",
+        approval.target_id,
+        at - REPEATS_WITHIN,
+        at,
+    )
+    return [Earlier(*row) for row in rows if row[0] != approval.pk]
+
+
+@replanned
+def _earlier_calls(
+    department_id: UUID,
+    action: str,
+    session_id: UUID,
+    user_id: str,
+    target_id: str | None,
+    since: datetime,
+    until: datetime,
+) -> QuerySet[Any, Any]:
+    calls = Approval.objects.filter(department=department_id, action=action, claimed_at__lte=until)
+    fields = calls.values_list("id", "stored_status", "executed_arguments")
+    recent = Q(stored_status=Outcome.SUCCEEDED.value, claimed_at__gte=since)
+    failed = Q(stored_status=Outcome.FAILED.value, session=session_id)
+    rows = fields.filter(recent | failed, session__user_id=user_id)
+    if target_id is not None:
         # One union, since an OR over the two would be a scan.
-        on_target = calls.filter(recent, target_id=approval.target_id)
-        rows = rows.union(on_target, all=True)
-    return [Earlier(*row) for row in rows.order_by("-pk")[:MOST_EARLIER] if row[0] != approval.pk]
+        rows = rows.union(fields.filter(recent, target_id=target_id), all=True)
+    return rows.order_by("-id")[:MOST_EARLIER]
 
 
 def _why_in_doubt(log: Log) -> str:

@@ -1,6 +1,6 @@
 """The demo's policies and requests. All of it is invented."""
 
-from approvals_app.demo import history, rules, today
+from approvals_app.demo import exchange, history, rules, today
 from console.demo import Story
 from console.demo_clock import ago
 
@@ -10,3 +10,4 @@ def fill(story: Story) -> None:
         rules.fill(story)
     history.fill(story)
     today.fill(story)
+    exchange.fill(story)

@@ -36,6 +36,25 @@ ACTIONS: dict[tuple[str, str], dict[str, Any]] = {
         "schema": _schema(order_id=TEXT, address=TEXT),
         **ORDER,
     },
+    ("support", "exchange_items"): {
+        "title": "Exchange items",
+        "reversible": True,
+        "impact_summary": "Changes the items of order {order_id}, and charges the difference.",
+        "guidance": (
+            "The new items are the ones that the customer chose.\n"
+            "The customer agreed to the difference, and to this card.\n"
+            "After 30 days, an exchange is for faulty goods only."
+        ),
+        "checks": [
+            {"name": "was_delivered", "rule": 'record.status == "delivered"'},
+            {
+                "name": "within_30_days",
+                "rule": 'now - timestamp(record.delivered_at) <= duration("720h")',
+                "message": "The order was delivered more than 30 days ago.",
+            },
+        ],
+        **ORDER,
+    },
     ("finance", "pay_invoice"): {
         "title": "Pay a supplier",
         "level": "medium",
@@ -43,6 +62,9 @@ ACTIONS: dict[tuple[str, str], dict[str, Any]] = {
         "target_type": "supplier",
         "target_id": "{supplier}",
         "impact_summary": "Pays {amount:,} to {account}",
+        "guidance": "The goods have arrived.\nAny change of bank account was confirmed by phone.",
+        # This agent looks up invoices, and has no tool for suppliers.
+        "checks_off": ["target_was_read"],
         "schema": _schema(invoice_id=TEXT, supplier=TEXT, amount=MONEY, account=TEXT),
     },
 }

@@ -9,7 +9,7 @@ from django.utils.functional import cached_property
 
 from approvals_app.checks.evidence import Evidence, Found
 from approvals_app.checks.kinds import Check, Origin, Result
-from approvals_app.checks.tracing import name_in
+from approvals_app.checks.names import name_in
 from approvals_app.checks.values import Value, values_of
 from approvals_app.checks.wording import detail_of, title_of
 from approvals_app.models import Approval, ApprovalVersion

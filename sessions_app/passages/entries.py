@@ -52,6 +52,7 @@ class Kind(StrEnum):
     GAP = "gap"
 
 
+RESULTS = (Kind.RESULT, Kind.OBSERVATION)
 _ROLES = {
     "user": Kind.USER,
     "assistant": Kind.AGENT,

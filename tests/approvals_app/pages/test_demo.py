@@ -18,6 +18,9 @@ def test_the_demo_leads_from_a_wrong_card_to_the_first_request_in_the_queue(db):
         assert fact in screen
     assert "Changed just now" not in screen
     assert "asked just now" not in screen.lower()
+    exchange = Approval.objects.get(action="exchange_items")
+    assert (exchange.sources, exchange.failed_checks) == ([], ["within_30_days"])
+    assert "Mastercard, 9212" in text_of(browser.get(f"/approvals/{exchange.pk}/"))
     payment = Approval.objects.filter(action="pay_invoice").latest("created_at")
     timeline = text_of(browser.get(f"/runs/{payment.run_id}/"))
     steps = ("Please settle", "Served a context", "I will pay it", "Asked before acting")
