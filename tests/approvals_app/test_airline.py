@@ -1,10 +1,16 @@
 """The recorded airline conversations, from end to end and under the manual's sample policy."""
 
+import json
 import re
 from collections import Counter
+from itertools import pairwise
 
+import pytest
+
+from approvals_app.checks.kinds import General
 from approvals_app.policy import Proposal, evaluate
 from approvals_app.selectors.policies import entry_of, rules_of
+from memwarden_client import Memwarden
 from tests.approvals_app.factories import make_request
 from tests.sessions_app.factories import make_run
 from tests.support.airline import (
@@ -15,8 +21,13 @@ from tests.support.airline import (
     poster,
     replay,
     sample,
+    writes_of,
 )
+from tests.support.airline_agent import play
 from tests.support.needs import CHECKOUT
+
+#: The fewest bad writes that must be marked, and the most good ones that may be.
+TARGETS = {"Any general check": (32, 4), "Any check, with the sample's own": (42, 10)}
 
 
 def all_calls():
@@ -102,3 +113,56 @@ def test_the_manual_reports_the_sample_policy_as_simulated_on_the_writes(world):
     totals = "{deny} are denied, {review} go to people, {sample} run with a share checked "
     totals += "afterwards and {allow} run unseen"
     assert totals.format(**simulation["after"]) in " ".join(manual.split())
+
+
+def latest_result_about(conversation, position, arguments):
+    """By the airline's own schema, which the product does not know. `position` counts writes."""
+    latest, writes = None, 0
+    for message, reply in pairwise(conversation["traj"]):
+        for name, sent in calls_in(message):
+            if name.startswith(WRITES) and (writes := writes + 1) > position:
+                return latest
+            result = json.loads(reply["content"]) if reply["content"].startswith("{") else {}
+            if "reservation_id" in arguments:
+                about = result.get("reservation_id") == arguments["reservation_id"]
+            else:
+                about = name == "get_user_details" and sent["user_id"] == arguments["user_id"]
+            latest = result if about and result else latest
+    return latest
+
+
+@pytest.mark.slow
+def test_the_manual_reports_what_checks_find_in_conversations_played_through_langgraph(server):
+    acme = server.provision(
+        users=[{"username": "ana", "roles": {"support": ["admin", "approver"]}}],
+        agents=[{"slug": "airline", "department": "support", "owner": "ana"}],
+    )
+    ana, counts = acme.api("ana"), Counter()
+    install_sample(poster(ana), "support", policies=False)
+
+    with Memwarden(server.url, acme.keys["airline"]) as client:
+        for conversation in conversations():
+            played = zip(play(client, conversation), writes_of(conversation), strict=True)
+            for position, (request, (_, arguments, bad)) in enumerate(played):
+                path = f"approvals/{request['id']}/"
+                found = ana.get(path + "evidence/").json()
+                record = found["record"] and found["record"]["data"]
+                right = record == latest_result_about(conversation, position, arguments)
+                # The data repeats each task four times.
+                failed = {it["name"] for it in found["checks"] if it["result"] == "fail"}
+                failed -= {General.REPEAT}
+                general = failed & set(General.values)
+                marks = {"Writes": True, "Shown with the right record": right and bool(record)}
+                marks |= {f"`{name}`": True for name in general}
+                marks |= {"Any general check": general, "Any check, with the sample's own": failed}
+                counts.update((name, bad) for name, holds in marks.items() if holds)
+                poster(ana)(path + "decisions/", {"version": 1, "decision": "approve"})
+
+    table = {name: (counts[name, True], counts[name, False]) for name, _ in counts}
+    assert sum(table["Shown with the right record"]) >= 0.95 * 123
+    for name, (least_bad, most_good) in TARGETS.items():
+        assert table[name][0] >= least_bad
+        assert table[name][1] <= most_good
+    manual = (CHECKOUT / "docs/figures.md").read_text().partition("## Checks")[2]
+    rows = re.findall(r"^\| (.+?) \| (\d+) \| (\d+) \|$", manual.partition("\n#")[0], re.MULTILINE)
+    assert {name: (int(bad), int(good)) for name, bad, good in rows} == table
