@@ -55,7 +55,7 @@ def look_up_scopes(actor: Actor, scopes: Iterable[Scope]) -> dict[Scope, Lookup]
     groups = defaultdict(list)
     for scope in dict.fromkeys(scopes):
         groups[scope.department_id, scope.type].append(scope)
-    answers = {}
+    answers: dict[Scope, Lookup] = {}
     for (department_id, scope_type), group in groups.items():
         find = _FINDERS.get(scope_type)
         # Someone with only a shared workspace may not ask whom its department knows.
@@ -129,7 +129,8 @@ def _sessions(actor: Actor, department_id: UUID, ids: list[str]) -> dict[str, Lo
 
 def _users(actor: Actor, department_id: UUID, ids: list[str]) -> dict[str, Lookup]:
     sessions = sessions_for(actor).filter(department=department_id).order_by()
-    met = set(sessions.filter(user_id__in=ids).values_list("user_id", flat=True).distinct())
+    known = sessions.filter(user_id__in=ids).values_list("user_id", flat=True).distinct()
+    met = set(filter(None, known))
     answers = dict.fromkeys(met, Lookup(True, _("Found sessions with this user.")))
     if not (unmet := set(ids) - met):
         return answers

@@ -80,7 +80,7 @@ class Card(Content):
     duplicate_group = models.UUIDField(null=True)
 
     #: Not stored. On a card that a service has just changed, the version that it made or decided.
-    outcome: "CardVersion | None" = None
+    last_change: "CardVersion | None" = None
 
     audited = (
         *("workspace_id", "department_id", "key", *CONTENT, "source", "status"),

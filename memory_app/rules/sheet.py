@@ -182,7 +182,7 @@ class Sheet:
         """Bring the card in line with its versions, and note the event about `version`."""
         self.refresh()
         if self._unmasks(version, before):
-            noted = {"reason": reason, "details": {"version": version.number}}
+            noted: dict[str, Any] = {"reason": reason, "details": {"version": version.number}}
             self.events.append(Event(REVEALED, copy(self.card), nature=Nature.READ, **noted))
         self.events.append(
             Event(

@@ -78,5 +78,5 @@ def change_card(actor: Actor, card_id: UUID, plan: Plan, **options: Any) -> Card
     with open_cards(actor, [card_id], **options) as batch:
         sheet = batch.curated(card_id)
         outcome = plan(sheet)
-    sheet.card.outcome = outcome
+    sheet.card.last_change = outcome
     return sheet.card

@@ -51,7 +51,7 @@ def review_card(
             outcome = plan_accept(
                 sheet, version=version, reason=reason, changes=changes, over_version=over_version
             )
-    sheet.card.outcome = outcome
+    sheet.card.last_change = outcome
     return sheet.card
 
 

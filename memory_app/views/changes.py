@@ -39,7 +39,7 @@ def card_edit(request: PageRequest, card_id: UUID) -> HttpResponse:
     if not revealed and (done := submit(request, form, lambda data: edit(**data))):
         unmasked = seen.restricted and not done.value.restricted
         said = _("Card saved, and no longer masked.") if unmasked else _("Card saved.")
-        outcome_of(said, done.value, done.value.outcome, form.changes()).tell(request)
+        outcome_of(said, done.value, done.value.last_change, form.changes()).tell(request)
         return redirect_next(request, "card", card_id)
     context: dict[str, Any] = {}
     if revealed or was_stale(request):
@@ -104,7 +104,7 @@ def _confirm(
     if done := submit(
         request, form, lambda data: change(actor=request.actor, card_id=card_id, **data)
     ):
-        outcome_of(said, done.value, done.value.outcome).tell(request)
+        outcome_of(said, done.value, done.value.last_change).tell(request)
         return redirect_next(request, "card", card_id)
     context: dict[str, Any] = {}
     if was_stale(request):

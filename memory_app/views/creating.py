@@ -84,7 +84,7 @@ def _write(
     lookup = _look_up(actor, data)
     if lookup.doubtful and not form.scope_confirmed:
         raise Refused(_("Check this id, and choose below."), code="unknown_scope", field="scope.id")
-    origin = {"event_id": event.pk} if event else {}
+    origin: dict[str, Any] = {"event_id": event.pk} if event else {}
     return services.write_card(actor=actor, only_new=True, **data, **origin), lookup
 
 

@@ -50,7 +50,11 @@ def standing_of(card: Card) -> str:
 
 def rejection_of(card: Card) -> str:
     """Rejecting a spot check puts the version before it back, as a later one."""
-    if card.served_now and card.outcome and card.current.created_at == card.outcome.reviewed_at:
+    if (
+        card.served_now
+        and card.last_change
+        and card.current.created_at == card.last_change.reviewed_at
+    ):
         said = _("Rejected. Agents are served the value before it again.")
         unseen = _("Nobody has checked that one either, so it has joined this queue.")
         return f"{said} {unseen}" if card.current.in_queue else said
@@ -60,7 +64,7 @@ def rejection_of(card: Card) -> str:
 def both_kept(first: Card, second: Card) -> str:
     if first.served_now and second.served_now:
         return _("Both kept.")
-    new = outcome_of("", second, second.outcome).text.strip()
+    new = outcome_of("", second, second.last_change).text.strip()
     old = _("The first card is %s.") % _word(first.status_now)
     return f"{_('The proposed value has a card of its own.')} {new} {old}"
 

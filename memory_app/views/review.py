@@ -163,7 +163,7 @@ def _decide(request: PageRequest, proposal: CardVersion, choice: str, data: dict
         return rejection_of(card)
     if choice == "both":
         return both_kept(proposal.card, card)
-    return outcome_of(_("Accepted."), card, card.outcome, differences(proposal, changes)).text
+    return outcome_of(_("Accepted."), card, card.last_change, differences(proposal, changes)).text
 
 
 def _evidence(request: PageRequest, proposal: CardVersion, revealed: bool) -> dict[str, Any]:
