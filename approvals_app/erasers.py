@@ -6,6 +6,7 @@ from approvals_app.models import OPEN, Approval, ApprovalVersion, Comment, Endin
 from approvals_app.selectors.requests import in_status
 from approvals_app.services.steps import end, lock_approval, save
 from console.access.actors import Actor
+from console.privacy.alternatives import indexed
 from console.privacy.reach import Reach
 from console.privacy.registry import declare_no_content, register_eraser
 from sessions_app.erasers import runs_in
@@ -81,6 +82,12 @@ register_eraser(
     rows=_parts,
     blank={"arguments": None, "changes": None, "evidence": None},
     keep=("stored_verdict", "cited", "served", "tainted"),
+)
+register_eraser(
+    models.CountedClaim,
+    rows=lambda reach: indexed(models.CountedClaim, _parts(reach)) & Q(is_personal=True),
+    delete=True,
+    derived=True,
 )
 register_eraser(Vote, rows=_parts, blank={"comment": None, "shown": None})
 register_eraser(Comment, rows=_parts, blank={"text": None})

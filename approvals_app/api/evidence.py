@@ -7,6 +7,7 @@ from rest_framework import serializers
 
 from approvals_app.checks.kinds import Origin, Result
 from approvals_app.selectors.evidence import Passage, SeenEvidence
+from approvals_app.selectors.policies import LimitUse, limits_on
 from approvals_app.selectors.requests import versions_for
 from approvals_app.services.desk import open_approval
 from console.api import fields
@@ -45,12 +46,22 @@ class CheckOut(Out):
     event_id = fields.Id(required=False)
 
 
+class LimitUseOut(Out):
+    policy_id = fields.Id()
+    name = serializers.CharField()
+    above = serializers.CharField(help_text="This and the totals are exact decimals, as text.")
+    used = serializers.CharField(allow_null=True, help_text="The total without this call.")
+    after = serializers.CharField(allow_null=True, help_text="The total with it.")
+    error = serializers.CharField(allow_null=True, help_text="Why the call cannot be counted.")
+
+
 class ApprovalEvidenceOut(Out):
     version = serializers.IntegerField()
     pinned = serializers.BooleanField(help_text="False if it was worked out for this reply.")
     record = TargetRecordOut(allow_null=True)
     values = ValueOriginOut(many=True)
     checks = CheckOut(many=True)
+    limits = LimitUseOut(many=True, help_text="Given for the present version only.")
 
     def to_representation(self, instance: SeenEvidence) -> dict[str, Any]:
         values = [
@@ -64,12 +75,14 @@ class ApprovalEvidenceOut(Out):
             | _event(it.passage)
             for it in instance.checks
         ]
+        is_present = instance.version.number == instance.approval.version
         return {
             "version": instance.version.number,
             "pinned": instance.pinned,
             "record": instance.record and _record(instance.record),
             "values": values,
             "checks": checks,
+            "limits": [_limit(use) for use in limits_on(instance.approval)] if is_present else [],
         }
 
 
@@ -92,6 +105,18 @@ def read_approval_evidence(call: Call, approval_id: UUID) -> SeenEvidence:
 
 def _event(passage: Passage | None) -> dict[str, UUID]:
     return {"event_id": passage.entry.event_id} if passage else {}
+
+
+def _limit(use: LimitUse) -> dict[str, Any]:
+    error = use.share.error or None
+    totals = {"used": use.used, "after": use.after}
+    return {
+        "policy_id": use.match.policy_id,
+        "name": use.match.name,
+        "above": f"{use.limit.above:f}",
+        **{name: None if error else f"{total:f}" for name, total in totals.items()},
+        "error": error,
+    }
 
 
 def _record(record: Passage) -> dict[str, Any]:

@@ -17,7 +17,7 @@ from console.db import one
 router = Router("Approval policy")
 ONE = "policies/<uuid:policy_id>/"
 SETTINGS = "agents/<uuid:agent_id>/approval-settings/"
-POLICY: dict[str, Any] = {"reply": shapes.PolicyOut, "callers": PEOPLE}
+POLICY: dict[str, Any] = {"reply": shapes.CheckedPolicyOut, "callers": PEOPLE}
 ACTION: dict[str, Any] = {"reply": shapes.ActionOut, "callers": PEOPLE}
 CONTROL: dict[str, Any] = {"reply": shapes.ApprovalSettingsOut, "callers": PEOPLE}
 
@@ -27,7 +27,7 @@ def _narrowed(rows: QuerySet[Any], query: dict[str, Any]) -> QuerySet[Any]:
     return rows.filter(**{lookups.get(name, name): value for name, value in query.items()})
 
 
-@router.list("policies/", query=shapes.PolicyQuery, **POLICY)
+@router.list("policies/", query=shapes.PolicyQuery, reply=shapes.PolicyOut, callers=PEOPLE)
 def list_policies(call: Call) -> QuerySet[Policy]:
     """The approval policies of your departments."""
     return _narrowed(policies_for(call.actor), call.query)

@@ -9,7 +9,8 @@ from approvals_app.api.replies import VerdictOut
 from approvals_app.api.shapes import PROSE, YEAR, WhyIn
 from approvals_app.checks.kinds import General
 from approvals_app.models import Policy
-from approvals_app.policy import VARIABLES, Effect, Level
+from approvals_app.policy import VARIABLES, Effect, Level, Per
+from approvals_app.selectors.deciders import quorum_warning
 from console.api import fields
 from console.api.fields import OPTIONAL, Out, Sparse
 from console.api.routes import Paging
@@ -18,6 +19,7 @@ MOST_APPROVERS = 20
 MOST_STAGES = 5
 MOST_CHECKS = 30
 LONGEST_DELAY = 3600
+LONGEST_LIMIT = 366 * 24 * 3600
 
 
 def _groups(help_text: str) -> fields.List:
@@ -30,11 +32,19 @@ class StageIn(Sparse):
     groups = _groups("With none, any approver counts.")
 
 
+class LimitIn(Sparse):
+    sum = fields.Text(10_000, **OPTIONAL, help_text="CEL for a call's amount; 1 by default.")
+    per = fields.Choice(Per.values)
+    within = fields.Integer(1, LONGEST_LIMIT, help_text="Seconds.")
+    above = fields.Number(min_value=0, help_text="The most that the total may reach.")
+
+
 class PolicyTermsIn(StageIn):
     department = fields.Name()
     name = fields.Name(200)
     when = fields.Text(10_000, help_text=f"CEL over {', '.join(VARIABLES)}.")
     effect = fields.Choice(Effect.values)
+    limit = LimitIn(**OPTIONAL, help_text="It then matches only a call that would pass the limit.")
     stages = fields.List(StageIn(), MOST_STAGES, **OPTIONAL, help_text="Instead of `quorum`.")
     exclude_owner = fields.Boolean(**OPTIONAL, help_text="The agent's owner may not decide.")
     fresh_factor = fields.Boolean(**OPTIONAL, help_text="Deciding takes a fresh second factor.")
@@ -47,6 +57,7 @@ class PolicyTermsIn(StageIn):
 
 class PolicyIn(PolicyTermsIn, WhyIn):
     version = fields.Integer(**OPTIONAL, help_text="The version that you edited, or 0 for none.")
+    active = fields.Boolean(**OPTIONAL, help_text="Saving switches it on, unless this is false.")
 
 
 class SimulationIn(PolicyTermsIn):
@@ -59,9 +70,20 @@ class PolicyStageOut(Out):
     groups = fields.List(fields.Id())
 
 
+class LimitOut(Out):
+    sum = serializers.CharField(required=False)
+    per = fields.Choice(Per.values)
+    within = serializers.IntegerField()
+    above = serializers.FloatField()
+
+    def to_representation(self, instance: dict[str, Any]) -> dict[str, Any]:
+        return instance
+
+
 class PolicyTermsOut(Out):
     when = serializers.CharField()
     effect = fields.Choice(Effect.values)
+    limit = LimitOut(allow_null=True)
     quorum = serializers.IntegerField(help_text="Of all its stages together.")
     stages = PolicyStageOut(many=True)
     exclude_owner = serializers.BooleanField()
@@ -98,6 +120,13 @@ class PolicyOut(PolicyTermsOut):
             "quorum": instance.current.quorum,
             **instance.audit_state(),
         }
+
+
+class CheckedPolicyOut(PolicyOut):
+    warning = serializers.CharField(allow_null=True, help_text="Why its quorum cannot be met.")
+
+    def to_representation(self, instance: Policy) -> dict[str, Any]:
+        return {**super().to_representation(instance), "warning": quorum_warning(instance) or None}
 
 
 class PolicyQuery(Paging):

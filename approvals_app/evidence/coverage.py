@@ -87,4 +87,8 @@ watch(
 )
 for model in (models.Action, models.Delegation, models.SavedReason):
     watch(model, also=every_column(model))
+excuse(
+    models.CountedClaim,
+    why="Worked out from claims and policies, which are checked, whenever a limit is switched on.",
+)
 excuse(models.Viewing, why="Who has a request open. A vote keeps its own copy of what was seen.")

@@ -7,6 +7,7 @@ from approvals_app.models.decisions import (
     Viewing,
     Vote,
 )
+from approvals_app.models.limits import CountedClaim
 from approvals_app.models.policies import Action, AgentControl, Policy, PolicyVersion
 from approvals_app.models.requests import (
     Approval,
@@ -43,6 +44,7 @@ __all__ = [
     "Citation",
     "Comment",
     "CommentKind",
+    "CountedClaim",
     "Decision",
     "Delegation",
     "Ending",

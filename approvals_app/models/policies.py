@@ -3,7 +3,17 @@ from uuid import UUID
 
 from django.db import models
 
-from approvals_app.policy import Effect, Entry, Level, Match, Requirement, Rule, Stage, Verdict
+from approvals_app.policy import (
+    Effect,
+    Entry,
+    Level,
+    Limit,
+    Match,
+    Requirement,
+    Rule,
+    Stage,
+    Verdict,
+)
 from console.access.models import Agent, Governed, Person
 from console.db import JSONText, Record, plain
 
@@ -40,6 +50,8 @@ class PolicyVersion(Record):
     author = models.ForeignKey(Person, models.PROTECT, null=True, related_name="+", db_index=False)
     when = models.TextField()
     effect = models.CharField(max_length=8, choices=Effect)
+    #: For `review` and `deny`: {sum?, per, within, above}, as in `Limit`.
+    limit = JSONText(null=True)
     #: For `sample`: the share, from 0 to 1, that a person checks afterwards.
     sample_rate = models.FloatField(null=True)
     #: [{name, quorum, groups: [group id]}]. A plain "N of M" is one stage.
@@ -63,6 +75,7 @@ class PolicyVersion(Record):
         "due_in",
         "escalate_to",
         "fresh_factor",
+        "limit",
     )
 
     class Meta:
@@ -89,7 +102,7 @@ class PolicyVersion(Record):
             escalate_to=tuple(self.escalate_to),
             fresh_factor=self.fresh_factor,
         )
-        return Rule(self.when, verdict)
+        return Rule(self.when, verdict, Limit.read(self.limit) if self.limit else None)
 
 
 class Action(Governed):

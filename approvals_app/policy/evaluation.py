@@ -3,15 +3,19 @@
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
+from decimal import Decimal
 from functools import reduce
 from typing import Any
 
 from django.utils import timezone
 
 from approvals_app.policy.catalogue import Entry, Level
+from approvals_app.policy.limits import Limit, Per, Share, added
 from approvals_app.policy.verdicts import ONE_APPROVER, Effect, Match, Note, Verdict
+from console import jsontext
 from console import rules as cel
 from console.rules.compiler import compile_rule, fault
+from console.rules.expressions import Given
 
 #: These take work to find, so they are fetched only for a rule that cannot do without them.
 EVIDENCE = ("record", "user", "results", "checks")
@@ -39,6 +43,16 @@ class Rule:
     when: str
     #: What it asks for when it matches, with itself as the one match.
     verdict: Verdict
+    #: With one, it matches only a call that would take a total past it.
+    limit: Limit | None = None
+
+    @property
+    def match(self) -> Match:
+        return self.verdict.matches[0]
+
+
+#: Gives what has been claimed so far, for the key of a `Share`.
+Totals = Callable[[Rule, Limit, str], Decimal]
 
 
 def check_rule(when: str, *, field: str, variables: Sequence[str] = VARIABLES) -> None:
@@ -52,10 +66,17 @@ def check_rule(when: str, *, field: str, variables: Sequence[str] = VARIABLES) -
             raise error
 
 
-def evaluate(rules: Iterable[Rule], entry: Entry, proposal: Proposal) -> Verdict:
+def evaluate(
+    rules: Iterable[Rule], entry: Entry, proposal: Proposal, totals: Totals | None = None
+) -> Verdict:
     views = views_of(entry, proposal)
     tried = [(rule, *outcomes_of(rule.when, views, proposal)) for rule in rules]
-    found = [verdict for rule, outcomes, _ in tried if (verdict := _applied(rule, outcomes))]
+    found = [
+        limited
+        for rule, outcomes, _ in tried
+        if (verdict := _applied(rule, outcomes))
+        and (limited := _limited(rule, verdict, entry, proposal, totals))
+    ]
     if entry.read_only:
         found.insert(0, Verdict(Effect.ALLOW.value, notes=(Note.READ_ONLY.value,)))
     verdict = (
@@ -80,14 +101,73 @@ def evaluate(rules: Iterable[Rule], entry: Entry, proposal: Proposal) -> Verdict
 
 def outcomes_of(when: str, views: list[View], proposal: Proposal) -> tuple[list[cel.Outcome], bool]:
     """The rule's outcome on each view, and whether that turns on a check that is `unknown`."""
-    outcomes = [cel.evaluate(when, view) for view in views]
-    paths = [path for path in cel.reads_of(when) if path[0] in EVIDENCE]
+    return _tried(cel.evaluate, when, views, proposal)
+
+
+def concerns(rule: Rule, action: str, agent: str) -> cel.Outcome:
+    """Whether `when` holds for all such calls or for none. It fails if that depends on the call."""
+    return cel.evaluate(rule.when, {"action": action, "agent": agent})
+
+
+def share_of(rule: Rule, entry: Entry, proposal: Proposal) -> Share | None:
+    """None if the call is none of this rule's concern. One that may be is counted."""
+    if rule.limit is None:
+        return None
+    outcomes, in_doubt = outcomes_of(rule.when, views_of(entry, proposal), proposal)
+    if all(outcome.is_false for outcome in outcomes) and not in_doubt:
+        return None
+    return _share(rule.limit, entry, proposal)
+
+
+def _share(limit: Limit, entry: Entry, proposal: Proposal) -> Share:
+    whose = _counted_by(limit, entry, proposal)
+    if whose is None:
+        noun = "end user" if limit.per == Per.USER else "target"
+        return Share(error=f"The call has no {noun} to count by.")
+    amounts, in_doubt = _tried(cel.calculate, limit.sum or "1", views_of(entry, proposal), proposal)
+    if in_doubt:
+        return Share(error="The amount depends on a check that could not be made.")
+    if error := next((amount.reason for amount in amounts if amount.failed), None):
+        return Share(error=error)
+    # A negative amount makes no room, and the agent's word can only raise an amount.
+    return Share(
+        jsontext.digest(whose), max(Decimal(0), *(it.value or Decimal(0) for it in amounts))
+    )
+
+
+def _counted_by(limit: Limit, entry: Entry, proposal: Proposal) -> Any:
+    if limit.per == Per.USER:
+        return proposal.evidence([("user",)]).get("user")
+    if limit.per == Per.TARGET:
+        target = entry.target(proposal.arguments) if entry.target_id else proposal.target
+        return [target["type"], str(target["id"])] if target else None
+    return proposal.agent if limit.per == Per.AGENT else ""
+
+
+def _limited(
+    rule: Rule, verdict: Verdict, entry: Entry, proposal: Proposal, totals: Totals | None
+) -> Verdict | None:
+    """The verdict of a rule whose `when` has matched, unless the call stays within its limit."""
+    if (limit := rule.limit) is None or verdict.matches[0].error:
+        return verdict
+    share = _share(limit, entry, proposal)
+    if share.error or totals is None:
+        error = share.error or "The total so far is not known."
+        return replace(verdict, matches=(replace(rule.match, error=error),))
+    return verdict if added([totals(rule, limit, share.key), share.amount]) > limit.above else None
+
+
+def _tried(
+    run: Callable[[str, View], Given], source: str, views: list[View], proposal: Proposal
+) -> tuple[list[Given], bool]:
+    outcomes = [run(source, view) for view in views]
+    paths = [path for path in cel.reads_of(source) if path[0] in EVIDENCE]
     if not paths or not any(outcome.failed for outcome in outcomes):
         return outcomes, False
     evidence = proposal.evidence(paths)
 
-    def given(**instead: Any) -> list[cel.Outcome]:
-        return [cel.evaluate(when, view | evidence | instead) for view in views]
+    def given(**instead: Any) -> list[Given]:
+        return [run(source, view | evidence | instead) for view in views]
 
     outcomes, checks = given(), evidence.get("checks", {})
     unknown = [name for name, result in checks.items() if result == "unknown"]

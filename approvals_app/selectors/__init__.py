@@ -6,5 +6,6 @@ deciders   standing_of (what this person may do, and why not), requirements_of, 
            delegations_for, is_approver
 showing    described (a request's content, masked or exact), may_reveal, reason_for, masked_record
 sources    present_version (its pins and `changes`), cited_cards, cited_events, served_cards
-policies   policies_for, actions_for, control_of, verdict_now, simulate
+policies   policies_for, actions_for, control_of, verdict_now, limits_on, simulate
+limits     total_of, past_shares
 """

@@ -1,14 +1,18 @@
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime
-from functools import cache
+from decimal import Decimal
+from functools import partial
 from typing import Any
 from uuid import UUID
 
 from django.db.models import QuerySet
+from django.utils import timezone
 
-from approvals_app.checks.evidence import Evidence, proposal_of
+from approvals_app.checks.evidence import Evidence
 from approvals_app.models import (
+    OPEN,
     Action,
     AgentControl,
     Approval,
@@ -17,7 +21,19 @@ from approvals_app.models import (
     Policy,
     PolicyVersion,
 )
-from approvals_app.policy import Effect, Entry, Rule, Verdict, evaluate
+from approvals_app.policy import (
+    Effect,
+    Entry,
+    Limit,
+    Match,
+    Rule,
+    Share,
+    Verdict,
+    evaluate,
+    share_of,
+)
+from approvals_app.policy.limits import added
+from approvals_app.selectors.limits import PastTotals, call_of, total_of
 from approvals_app.selectors.requests import approvals_for
 from console.access.actors import Actor
 from console.access.models import Agent
@@ -49,6 +65,26 @@ class Simulation:
     after: dict[str, int]
     #: Those for which the effect, or who must agree, would differ. Newest first.
     changed: list[Difference]
+
+
+@dataclass(frozen=True)
+class LimitUse:
+    """How one request stands against one limit."""
+
+    match: Match
+    limit: Limit
+    share: Share
+    #: The total without this request: now, or at the time `at` when it was claimed or decided.
+    used: Decimal
+    at: datetime | None
+
+    @property
+    def after(self) -> Decimal:
+        return added([self.used, self.share.amount])
+
+    @property
+    def is_over(self) -> bool:
+        return bool(self.share.error) or self.after > self.limit.above
 
 
 def policies_for(actor: Actor) -> QuerySet[Policy]:
@@ -86,11 +122,35 @@ def entry_of(department_id: UUID, action: str) -> Entry:
     return row.entry if row else Entry()
 
 
-def verdict_now(approval: Approval, entry: Entry, evidence: Evidence | None = None) -> Verdict:
+def verdict_now(
+    approval: Approval,
+    entry: Entry,
+    evidence: Evidence | None = None,
+    rules: Iterable[Rule] | None = None,
+) -> Verdict:
     """What today's policy alone says about the request as it stands."""
-    found = cache(lambda: evidence or Evidence.present(approval, entry))
-    proposal = proposal_of(approval, approval.arguments, lambda paths: found().read(paths))
-    return evaluate(rules_of(approval.department_id).values(), entry, proposal)
+    rules = rules_of(approval.department_id).values() if rules is None else rules
+    return evaluate(rules, entry, call_of(approval, entry, evidence), total_of)
+
+
+def limits_on(approval: Approval) -> list[LimitUse]:
+    """Today's limits that concern it. For a past request, those that were already in force."""
+    is_open = approval.status in OPEN
+    at = None if is_open else approval.claimed_at or approval.decided_at
+    if approval.erased_at or not (is_open or at):
+        return []
+    policies = Policy.objects.filter(department=approval.department_id, active=True)
+    policies = policies.filter(current__created_at__lte=at) if at else policies
+    limited = policies.exclude(current__limit=None).select_related("current").order_by("name")
+    if not (rules := [each.current.as_rule(each.name) for each in limited]):
+        return []
+    entry = entry_of(approval.department_id, approval.action)
+    call = call_of(approval, entry)
+    return [
+        LimitUse(rule.match, rule.limit, share, total_of(rule, rule.limit, share.key, at), at)
+        for rule in rules
+        if rule.limit and (share := share_of(rule, entry, call))
+    ]
 
 
 def simulate(
@@ -101,11 +161,15 @@ def simulate(
     drafted = {**rules, name: draft}
     entries = {row.name: row.entry for row in actions_for(actor).filter(department=department_id)}
     rows = past_requests(actor, department_id, since=since, most=SIMULATED_AT_MOST + 1)
+    past = PastTotals(
+        department_id, min((row.created_at for row, _ in rows), default=timezone.now())
+    )
     compared = []
     for row, version in rows[:SIMULATED_AT_MOST]:
         entry = entries.get(row.action, Entry())
         call = Evidence.of(row, entry, version).proposal()
-        before, after = (evaluate(each.values(), entry, call) for each in (rules, drafted))
+        totals = partial(past.total, at=call.now)
+        before, after = (evaluate(each.values(), entry, call, totals) for each in (rules, drafted))
         compared.append(Difference(row, before, after))
     matches = [match for each in compared for match in each.after.matches if match.name == name]
     return Simulation(

@@ -11,6 +11,7 @@ from approvals_app.checks.kinds import General
 from approvals_app.models import Action, AgentControl
 from approvals_app.policy import VARIABLES, Entry, Level, check_rule, check_wording
 from approvals_app.selectors.policies import actions_for, control_of
+from approvals_app.services.limits import recount_action
 from approvals_app.services.reopening import apply_policy_to_open
 from console.access.actors import Actor
 from console.access.permissions import require
@@ -53,7 +54,7 @@ def catalogue_action(
     apply_policy_to_open(actor, place.pk)
     action, values = "approval.action.catalogued", asdict(entry)
     if known := actions_for(actor).filter(department=place, name=name).first():
-        return update(action, actor=actor, row=known, values=values, reason=reason), False
+        return _replace_entry(action, actor, known, entry, reason), False
     row = Action(tenant_id=actor.tenant_id, department=place, name=name, **values)
     return create(action, actor=actor, row=row, reason=reason), True
 
@@ -65,8 +66,7 @@ def uncatalogue_action(*, actor: Actor, action_id: UUID, reason: str = "") -> Ac
     row = one(actions_for(actor), pk=action_id)
     require(actor, Right.ADMINISTER, row)
     apply_policy_to_open(actor, row.department_id)
-    values = asdict(Entry())
-    return update("approval.action.cleared", actor=actor, row=row, values=values, reason=reason)
+    return _replace_entry("approval.action.cleared", actor, row, Entry(), reason)
 
 
 @transaction.atomic
@@ -94,6 +94,14 @@ def change_control(
         parts: dict[str, Any] = {"before": before, "parent": agent, "reason": reason}
         record("approval.settings.changed", actor=actor, target=control, **parts)
     return control
+
+
+def _replace_entry(event: str, actor: Actor, row: Action, entry: Entry, reason: str) -> Action:
+    reworded = row.entry.pinned() != entry.pinned()
+    row = update(event, actor=actor, row=row, values=asdict(entry), reason=reason)
+    if reworded:
+        recount_action(row.department_id, row.name)
+    return row
 
 
 def check_own_checks(checks: Sequence[dict[str, str]]) -> None:

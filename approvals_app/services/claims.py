@@ -18,9 +18,10 @@ from approvals_app.models import (
     SpotCheck,
     Status,
 )
-from approvals_app.policy import Effect
-from approvals_app.selectors.policies import control_of
+from approvals_app.policy import Effect, Rule
+from approvals_app.selectors.policies import control_of, rules_of
 from approvals_app.services.decisions import require_say
+from approvals_app.services.limits import count_claim, lock_totals
 from approvals_app.services.notices import tell, untell
 from approvals_app.services.reopening import reopen_if_changed
 from approvals_app.services.requests import note_agent_version
@@ -76,13 +77,16 @@ def claim_approval(
     _ensure_approved(approval)
     _ensure_same_call(approval, action, arguments)
     control = control_of(approval.agent)
+    rules = list(rules_of(approval.department_id).values())
+    shares = lock_totals(approval, rules)
     if not approval.enforced and not control.observe:
         _enforce(actor, approval)
     before = approval.audit_state()
     if approval.enforced:
-        _ensure_still_true(actor, approval, target_version)
+        _ensure_still_true(actor, approval, target_version, rules)
     note_agent_version(approval, agent_version)
     _spend(approval, arguments, attempt_key, control.receipt_within)
+    count_claim(approval, shares)
     save("approval.request.claimed", actor, approval, before, details={"basis": approval.basis})
     if approval.spot_check:
         tell("sampled", approval, people_with(Right.DECIDE, approval))
@@ -195,12 +199,14 @@ def _enforce(actor: Actor, approval: Approval) -> None:
         raise AfterCommit(_unapproved(approval))
 
 
-def _ensure_still_true(actor: Actor, approval: Approval, target_version: object) -> None:
+def _ensure_still_true(
+    actor: Actor, approval: Approval, target_version: object, rules: list[Rule]
+) -> None:
     """The stored status is not trusted: sources, policy and votes are all read again."""
     before = approval.audit_state()
     if reopen_if_changed(actor, approval, target_version):
         raise _told_of_change(approval)
-    tighten(approval)
+    tighten(approval, rules)
     weigh(approval)
     wait = ((approval.claimable_at or timezone.now()) - timezone.now()).total_seconds()
     if approval.status == Status.APPROVED and wait <= 0:

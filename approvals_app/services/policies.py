@@ -8,6 +8,7 @@ from django.db import transaction
 from approvals_app.models import Policy, PolicyVersion
 from approvals_app.policy import Effect, check_rule
 from approvals_app.selectors.policies import Simulation, policies_for, simulate
+from approvals_app.services.limits import recount
 from approvals_app.services.reopening import apply_policy_to_open
 from console import jsontext
 from console.access.actors import Actor
@@ -20,6 +21,7 @@ from console.audit.services import record, record_read
 from console.audit.writes import update
 from console.db import one
 from console.errors import Conflict, Invalid
+from console.rules import calculate, reads_of
 
 SAMPLE_RATE = 0.1
 
@@ -31,13 +33,14 @@ def save_policy(
     department: str,
     name: str,
     version: int | None = None,
+    active: bool | None = True,
     reason: str = "",
     **terms: Any,
 ) -> tuple[Policy, bool]:
-    """A new policy, or the next version of the one of this name, which also switches it on.
+    """A new policy, or the next version of the one of this name.
 
     `terms` are the keywords of `drafted`. `version` is the one that was edited, or 0 for none.
-    Says whether the policy is new.
+    With `active` None it stays on or off as it was. Says whether the policy is new.
     """
     actor = lock_access(actor)
     place = _administered(actor, department)
@@ -46,18 +49,23 @@ def save_policy(
     if version is not None and version != (known.version if known else 0):
         detail = "Someone has saved a policy of this name since you began. Look at it first."
         raise Conflict(detail, code="stale_version", field="version")
+    if active is None:
+        active = known.active if known else True
     if known and jsontext.same(known.current.audit_state(), draft.audit_state()):
-        return set_policy_active(actor=actor, policy_id=known.pk, active=True, reason=reason), False
+        same = set_policy_active(actor=actor, policy_id=known.pk, active=active, reason=reason)
+        return same, False
     before = known.audit_state() if known else {}
     policy = known or Policy(tenant_id=actor.tenant_id, department=place, name=name, version=0)
-    policy.version, policy.active = policy.version + 1, True
+    policy.version, policy.active = policy.version + 1, active
     draft.policy_id, draft.number = policy.pk, policy.version
     draft.save(force_insert=True)
     policy.current = draft
     policy.save()
     action = "approval.policy.changed" if known else "approval.policy.created"
     record(action, actor=actor, target=policy, before=before, reason=reason)
-    apply_policy_to_open(actor, place.pk)
+    recount(policy)
+    if active:
+        apply_policy_to_open(actor, place.pk)
     return policy, not known
 
 
@@ -70,7 +78,11 @@ def set_policy_active(*, actor: Actor, policy_id: UUID, active: bool, reason: st
     if active:
         apply_policy_to_open(actor, policy.department_id)
     action = "approval.policy.restored" if active else "approval.policy.retired"
-    return update(action, actor=actor, row=policy, values={"active": active}, reason=reason)
+    switched_on = active and not policy.active
+    policy = update(action, actor=actor, row=policy, values={"active": active}, reason=reason)
+    if switched_on:
+        recount(policy)
+    return policy
 
 
 def simulate_policy(
@@ -100,6 +112,7 @@ def drafted(
     due_in: int | None = None,
     escalate_to: Sequence[str] = (),
     fresh_factor: bool = False,
+    limit: dict[str, Any] | None = None,
 ) -> PolicyVersion:
     """An unsaved version, or `Invalid` naming the field; for `when`, also `line` and `column`.
 
@@ -119,6 +132,7 @@ def drafted(
         "escalate_to": _group_ids(actor, escalate_to, "escalate_to"),
     }
     draft = PolicyVersion(author=actor.person, when=when, effect=str(effect), **terms)
+    draft.limit = _limit(effect, **limit) if limit else None
     if effect == Effect.REVIEW:
         field = "stages" if stages else "groups"
         given = stages or [{"quorum": quorum, "groups": groups}]
@@ -136,6 +150,17 @@ def _administered(actor: Actor, department: str) -> Department:
     place = department_named(actor, department)
     require(actor, Right.ADMINISTER, place)
     return place
+
+
+def _limit(effect: str, *, per: str, within: int, above: float, sum: str = "") -> dict[str, Any]:
+    if effect not in (Effect.REVIEW, Effect.DENY):
+        raise Invalid("This applies only to the effects `review` and `deny`.", field="limit")
+    if sum:
+        check_rule(sum, field="limit.sum")
+        if not reads_of(sum) and (amount := calculate(sum, {})).failed:
+            raise Invalid(amount.reason, code="invalid_rule", field="limit.sum")
+    above = int(above) if above == int(above) and above < 2**53 else above
+    return {**({"sum": sum} if sum else {}), "per": per, "within": within, "above": above}
 
 
 def _stage(actor: Actor, stage: dict[str, Any], field: str) -> dict[str, Any]:

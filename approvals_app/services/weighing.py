@@ -1,6 +1,6 @@
 """Works out a locked request's status from policy, sources and votes. The caller saves it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from datetime import timedelta
 from typing import Any
 from uuid import UUID
@@ -19,7 +19,7 @@ from approvals_app.models import (
     PolicyMatch,
     Status,
 )
-from approvals_app.policy import Effect, Entry, Note, Verdict, risk_of, tally
+from approvals_app.policy import Effect, Entry, Note, Rule, Verdict, risk_of, tally
 from approvals_app.selectors.deciders import barred_from, counted_voters
 from approvals_app.selectors.policies import entry_of, verdict_now
 from approvals_app.selectors.sources import Change, Pins
@@ -88,11 +88,11 @@ def keep_version(actor: Actor, approval: Approval, cause: Cause, pins: Pins) -> 
     return {"includes": [version], "details": {"policies": policies}}
 
 
-def tighten(approval: Approval) -> None:
+def tighten(approval: Approval, rules: Iterable[Rule] | None = None) -> None:
     """Add what today's policy asks to what the request was pinned to."""
     entry = entry_of(approval.department_id, approval.action)
     pinned = approval.verdict
-    approval.stored_verdict = pinned.joined(verdict_now(approval, entry)).stored()
+    approval.stored_verdict = pinned.joined(verdict_now(approval, entry, rules=rules)).stored()
     if approval.verdict.matches != pinned.matches:
         _index_matches(approval)
     approval.risk = max(approval.risk, risk_of(entry, approval.impact))

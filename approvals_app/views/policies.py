@@ -13,6 +13,7 @@ from django.utils.translation import ngettext
 
 from approvals_app.models import Policy, PolicyVersion
 from approvals_app.policy import Effect, Stage, Verdict
+from approvals_app.selectors.deciders import quorum_warning
 from approvals_app.selectors.policies import (
     Simulation,
     actions_for,
@@ -22,6 +23,7 @@ from approvals_app.selectors.policies import (
 from approvals_app.selectors.requests import filter_approvals, with_people
 from approvals_app.selectors.review import group_names
 from approvals_app.services.policies import save_policy, set_policy_active, simulate_policy
+from approvals_app.views.limits import limit_in_words
 from approvals_app.views.policy_form import PolicyForm
 from approvals_app.views.wording import Brief, briefs
 from console.access.actors import Actor
@@ -47,7 +49,14 @@ def policy_list(request: PageRequest) -> HttpResponse:
     context = {
         "title": _("Policies"),
         "page": listed,
-        "rows": [(row, _who(map(Stage.read, row.current.stages), names)) for row in listed.rows],
+        "rows": [
+            (
+                row,
+                _who(map(Stage.read, row.current.stages), names),
+                limit_in_words(row.current.limit),
+            )
+            for row in listed.rows
+        ],
         "may_add": actor.rights.anywhere(Right.ADMINISTER),
         "uncatalogued": actions_for(actor).filter(catalogued=False).count(),
     }
@@ -66,6 +75,7 @@ def policy(request: PageRequest, policy_id: UUID) -> HttpResponse:
     context = {
         "title": _("Policy"),
         "policy": row,
+        "warning": quorum_warning(row),
         "terms": [(label, value) for label, value in terms[0].items() if label != _("When")],
         "versions": list(zip(versions[:MOST_VERSIONS], [*terms[1:], None], terms, strict=False)),
         "rows": briefs(caught[:RECENT]),
@@ -126,9 +136,13 @@ def _editor(request: PageRequest, row: Policy | None, draft: PolicyVersion | Non
     if "simulate" in request.POST:
         if simulated := submit(request, form, simulate):
             context |= _simulation(actor, simulated.value)
-    elif saved := submit(request, form, lambda data: save_policy(actor=actor, **data)):
-        messages.success(request, _("Policy saved."))
-        return redirect("policy", saved.value[0].pk)
+    elif saved := submit(request, form, lambda data: save_policy(actor=actor, active=None, **data)):
+        now = saved.value[0]
+        changed = row is None or now.version != row.version
+        said = _("Policy saved.") if changed else _("Nothing was changed.")
+        off = _("It is still switched off, and catches nothing until you switch it on.")
+        messages.success(request, said if now.active else f"{said} {off}")
+        return redirect("policy", now.pk)
     context["fault"] = _fault(request, form)
     return render(request, "approvals_app/policy_edit.html", context)
 
@@ -143,7 +157,7 @@ def _group_choices(actor: Actor, draft: PolicyVersion | None) -> dict[str, str]:
 def _fault(request: PageRequest, form: PolicyForm) -> dict[str, Any] | None:
     """The line of the condition that was refused, with the place marked."""
     place = getattr(request.META.get(REFUSAL), "extra", {})
-    if "column" not in place:
+    if "column" not in place or "when" not in form.errors:
         return None
     line = form["when"].value().replace("\r\n", "\n").split("\n")[place["line"] - 1]
     start = place["column"] - 1
@@ -191,6 +205,7 @@ def _terms(version: PolicyVersion, names: dict[str, str]) -> dict[str, str]:
     """A version in words, which is also what its diff compares."""
     terms = {
         _("When"): version.when,
+        _("Limit"): limit_in_words(version.limit),
         _("Then"): str(Effect(version.effect).label),
         _("Checked afterwards"): version.sample_rate is not None
         and f"{version.sample_rate * 100:g}%",

@@ -6,10 +6,11 @@ from typing import Any
 from django import forms
 from django.utils.translation import gettext_lazy as _
 
-from approvals_app.api.policy_shapes import LONGEST_DELAY, MOST_APPROVERS
+from approvals_app.api.policy_shapes import LONGEST_DELAY, LONGEST_LIMIT, MOST_APPROVERS
 from approvals_app.models import Policy, PolicyVersion
-from approvals_app.policy import Effect
+from approvals_app.policy import Effect, Per
 from approvals_app.views.forms import InDepartmentForm, MinutesField
+from approvals_app.views.limits import UNITS, in_units
 from console.access.models import Department
 from console.ui.fields import ExactTextField, ReasonField
 
@@ -32,13 +33,34 @@ class PolicyForm(InDepartmentForm):
                 "placeholder": 'action == "issue_refund" && arguments.amount > 100',
             }
         ),
-        help_text=_("A CEL condition over action, arguments, target, impact and agent."),
+        help_text=_(
+            "A CEL condition over action, arguments, target, impact, agent, "
+            "record, user, results, now and checks."
+        ),
     )
     effect = forms.ChoiceField(
         label=_("Then"),
         choices=Effect.choices,
         widget=forms.RadioSelect,
         initial=Effect.REVIEW.value,
+    )
+    limited = forms.BooleanField(label=_("Only above a limit over time"), required=False)
+    limit_above = forms.FloatField(label=_("Above a total of"), required=False, min_value=0)
+    limit_count = forms.IntegerField(label=_("In any"), required=False, min_value=1, initial=1)
+    limit_unit = forms.TypedChoiceField(
+        label=_("Unit of time"),
+        required=False,
+        coerce=int,
+        choices=[(seconds, name) for seconds, name, _words in UNITS],
+    )
+    limit_per = forms.ChoiceField(label=_("Counted for"), required=False, choices=Per.choices)
+    limit_sum = ExactTextField(
+        label=_("Amount of each call"),
+        required=False,
+        widget=forms.Textarea(
+            {"rows": 1, "class": "mono", "spellcheck": "false", "placeholder": "arguments.amount"}
+        ),
+        help_text=_("A CEL number. Leave it empty to count calls."),
     )
     sample_rate = forms.FloatField(
         label=_("Percentage checked afterwards"), required=False, min_value=0, max_value=100
@@ -104,7 +126,26 @@ class PolicyForm(InDepartmentForm):
             used = ("exclude_owner", "fresh_factor", "escalate_to", *TIMES)
             terms |= {name: data[name] for name in used if data[name]}
             terms["stages"] = self._stages(data)
+        if data["limited"] and data["effect"] in (Effect.REVIEW, Effect.DENY):
+            terms["limit"] = self._limit(data)
         return terms
+
+    def _limit(self, data: dict[str, Any]) -> dict[str, Any] | None:
+        for name in ("limit_above", "limit_count", "limit_unit", "limit_per"):
+            if data[name] in (None, ""):
+                self.add_error(name, _("A limit needs this."))
+        if self.errors:
+            return None
+        within = data["limit_count"] * data["limit_unit"]
+        if within > LONGEST_LIMIT:
+            self.add_error("limit_count", _("A limit can look back at most a year."))
+        amount = data["limit_sum"] if data["limit_sum"].strip() else ""
+        return {
+            "sum": amount,
+            "per": data["limit_per"],
+            "within": within,
+            "above": data["limit_above"],
+        }
 
     def _stages(self, data: dict[str, Any]) -> list[dict[str, Any]]:
         stages = (
@@ -133,6 +174,10 @@ def _initial(policy: Policy, draft: PolicyVersion) -> dict[str, Any]:
         "claim_delay": draft.claim_delay or None,
         "sample_rate": None if draft.sample_rate is None else f"{draft.sample_rate * 100:.10g}",
     }
+    if draft.limit:
+        initial |= {f"limit_{name}": value for name, value in draft.limit.items()}
+        initial["limit_count"], initial["limit_unit"] = in_units(draft.limit["within"])
+        initial["limited"] = True
     for n, stage in enumerate(draft.stages):
         initial |= {
             f"quorum_{n}": stage["quorum"],

@@ -21,6 +21,7 @@ from approvals_app.selectors.requests import comments_for, with_people
 from approvals_app.selectors.showing import may_reveal
 from approvals_app.selectors.sources import cited_events, present_version
 from approvals_app.views.evidence import evidence_context
+from approvals_app.views.limits import limit_lines
 from approvals_app.views.wording import Brief, briefs
 from console.access.actors import Actor
 from console.screening import mask_text
@@ -66,6 +67,7 @@ def screen(actor: Actor, approval: Approval, *, exact: bool = False) -> dict[str
         and may_reveal(actor, approval),
         "before_and_after": _before_and_after(brief.content["impact"] or {}),
         **_quorum(approval),
+        "limits": limit_lines(approval),
         "discussion": discussion,
         "comment_count": sum(bool(entry["text"]) for entry in discussion),
         **_last_question(approval, discussion),

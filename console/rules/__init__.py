@@ -6,6 +6,7 @@ CEL
     evaluate(source, context) -> Outcome never raises. Exactly one of `.is_true`, `.is_false` and
         `.failed` holds, and `.reason` explains a failure. An Outcome has no truth value, so that
         each caller must say what a failure means.
+    calculate(source, context) -> Amount is the same for a number: `.value` is a Decimal, or None.
     reads_of(source) -> the paths that it reads, so that costly data is fetched only if needed.
 
 JSON Schema
@@ -27,13 +28,15 @@ from console.rules.documents import (
     parts_of,
     pointer_to,
 )
-from console.rules.expressions import Outcome, check, evaluate, reads_of
+from console.rules.expressions import Amount, Outcome, calculate, check, evaluate, reads_of
 from console.rules.schemas import Violation, check_schema, violations
 
 __all__ = [
     "MISSING",
+    "Amount",
     "Outcome",
     "Violation",
+    "calculate",
     "check",
     "check_pointer",
     "check_schema",

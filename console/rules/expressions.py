@@ -3,9 +3,10 @@
 import logging
 import re
 import time
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
-from typing import Any
+from decimal import Decimal
+from typing import Any, TypeVar
 
 from console.errors import Invalid
 from console.jsontext import MAX_DEPTH
@@ -44,6 +45,21 @@ class Outcome:
         raise TypeError("A rule has three outcomes: ask for is_true, is_false or failed.")
 
 
+@dataclass(frozen=True, slots=True)
+class Amount:
+    """A number or (with `value` None) a failure for `reason`."""
+
+    value: Decimal | None
+    reason: str = ""
+
+    @property
+    def failed(self) -> bool:
+        return self.value is None
+
+
+Given = TypeVar("Given", Outcome, Amount)
+
+
 def check(source: str, variables: Iterable[str], *, field: str | None = None) -> None:
     """Refuse a rule that could never be evaluated, saying where the fault is."""
     known = sorted(variables)
@@ -66,14 +82,24 @@ def reads_of(source: str) -> list[tuple[str, ...]]:
 
 
 def evaluate(source: str, context: Mapping[str, Any]) -> Outcome:
+    return _guarded(source, context, Outcome, _outcome)
+
+
+def calculate(source: str, context: Mapping[str, Any]) -> Amount:
+    return _guarded(source, context, Amount, _amount)
+
+
+def _guarded(
+    source: str, context: Mapping[str, Any], kind: type[Given], read: Callable[[Any], Given]
+) -> Given:
     try:
-        return _run(compile_rule(source), context)
+        return _run(compile_rule(source), context, kind, read)
     except Invalid as error:
-        return Outcome(None, error.detail)
+        return kind(None, error.detail)
     except BaseException as error:
         # A Rust panic is not an Exception, and its class cannot be imported.
         if isinstance(error, Exception) or type(error).__name__ == "PanicException":
-            return Outcome(None, f"The rule could not be evaluated ({type(error).__name__}).")
+            return kind(None, f"The rule could not be evaluated ({type(error).__name__}).")
         raise
 
 
@@ -104,7 +130,9 @@ def _weight(item: Any) -> int:
     return 1 + len(item) // 100 if isinstance(item, str | bytes) else 1
 
 
-def _run(compiled: Compiled, context: Mapping[str, Any]) -> Outcome:
+def _run(
+    compiled: Compiled, context: Mapping[str, Any], kind: type[Given], given: Callable[[Any], Given]
+) -> Given:
     budget = _Budget()
     bindings: dict[str, Any] = {**ADDED, STEP: budget.step}
     unreadable: dict[str, str] = {}
@@ -114,16 +142,23 @@ def _run(compiled: Compiled, context: Mapping[str, Any]) -> Outcome:
         except _Unreadable as error:
             unreadable[name] = str(error)
     try:
-        outcome = _outcome(compiled.program.execute(bindings))
+        outcome = given(compiled.program.execute(bindings))
     except Exception as error:
-        outcome = Outcome(None, _reason(error, unreadable))
-    return Outcome(None, "The rule's loops do too much work.") if budget.spent else outcome
+        outcome = kind(None, _reason(error, unreadable))
+    return kind(None, "The rule's loops do too much work.") if budget.spent else outcome
 
 
 def _outcome(result: Any) -> Outcome:
     if isinstance(result, bool):
         return Outcome(result)
     return Outcome(None, "The rule gives a value that is neither true nor false.")
+
+
+def _amount(result: Any) -> Amount:
+    # A double is taken as it is written, so that amounts of 0.1 and 0.2 make 0.3.
+    if type(result) in (int, float) and (number := Decimal(repr(result))).is_finite():
+        return Amount(number)
+    return Amount(None, "The amount is not a number.")
 
 
 def _resolve(read: Read, context: Mapping[str, Any]) -> Any:
