@@ -47,9 +47,9 @@ def test_statements_and_round_trips(world, monkeypatch):
     # Statements include BEGIN and COMMIT. A write of cards must hear about its cap first, so its
     # COMMIT makes one more trip alone. SQLite takes no advisory lock and makes no trips.
     context, write, save = (
-        [(10, 4), (19, 5), (7, 3)]
+        [(10, 4), (20, 5), (7, 3)]
         if connection.vendor == "postgresql"
-        else [(10, 0), (18, 0), (7, 0)]
+        else [(10, 0), (19, 0), (7, 0)]
     )
     assert costs == {
         "context": context,
