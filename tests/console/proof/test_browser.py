@@ -1,5 +1,10 @@
 import io
+from datetime import timedelta
 
+import time_machine
+from django.utils import timezone
+
+from console.access.services.people import set_person_active
 from console.audit.models import Payload
 from console.proof import sealing
 from tests.approvals_app.factories import make_request, vote
@@ -29,8 +34,12 @@ def test_an_auditor_exports_a_pack_looks_back_and_finds_tampering(visit, world):
     tab.go(f"/workspaces/{card.workspace_id}/")
     page.get_by_role("link", name="What did it hold?").click()
     page.get_by_text("Prefers the aisle").wait_for()
+    with time_machine.travel(timezone.now() + timedelta(hours=1)):
+        set_person_active(actor=world.system, person_id=world.who("approver").pk, active=False)
     page.get_by_role("link", name="Who had access then?").click()
     page.get_by_role("cell", name="Curator", exact=True).wait_for()
+    page.get_by_text("when deactivated").wait_for()
+    tab.screenshots("past-access")
 
     tab.go("/integrity/")
     with page.expect_download() as checkpoint:
