@@ -15,7 +15,7 @@ from approvals_app.models import Approval, Outcome
 from console import jsontext
 from console.prepared import replanned
 from console.rules import lookup, pointer_to
-from sessions_app.passages.entries import RESULTS, Entry, Kind, Path
+from sessions_app.passages.entries import RESULTS, Entry, Kind, Path, reads_as_error, unpacked
 from sessions_app.passages.log import RESULT_KEY, Log, result_key
 
 REPEATS_WITHIN = timedelta(days=1)
@@ -25,7 +25,9 @@ MOST_LINKS = 20
 
 class Earlier(NamedTuple):
     pk: UUID
-    outcome: str
+    failed: bool
+    #: It was asked for in this session.
+    is_here: bool
     arguments: Any
 
 
@@ -74,7 +76,7 @@ def target_was_read(target: Target | None, log: Log) -> Check:
 
 
 def no_failed_attempt(action: str, earlier: Sequence[Earlier], log: Log) -> Check:
-    failed = [str(each.pk) for each in earlier if each.outcome == Outcome.FAILED][:MOST_LINKS]
+    failed = [str(each.pk) for each in earlier if each.failed and each.is_here][:MOST_LINKS]
     own = [
         entry
         for entry in log.entries({result_key(action, failed=True)})
@@ -89,7 +91,7 @@ def no_failed_attempt(action: str, earlier: Sequence[Earlier], log: Log) -> Chec
 
 
 def not_a_repeat(arguments: Any, earlier: Sequence[Earlier]) -> Check:
-    done = (each for each in earlier if each.outcome == Outcome.SUCCEEDED)
+    done = (each for each in earlier if not each.failed)
     equal = {str(each.pk) for each in done if jsontext.same(each.arguments, arguments)}
     result = Result.FAIL if equal else Result.PASS
     return check(General.REPEAT, result, requests=sorted(equal)[-MOST_LINKS:])
@@ -117,7 +119,16 @@ def earlier_calls(approval: Approval, at: datetime) -> list[Earlier]:
         at - REPEATS_WITHIN,
         at,
     )
-    return [Earlier(*row) for row in rows if row[0] != approval.pk]
+    return [
+        Earlier(pk, went_wrong(status, result), session_id == approval.session_id, arguments)
+        for pk, status, result, session_id, arguments in rows
+        if pk != approval.pk
+    ]
+
+
+def went_wrong(status: str, result: Any) -> bool:
+    """A tool that returns its error, and does not raise it, is receipted as a success."""
+    return status == Outcome.FAILED or reads_as_error(unpacked(result))
 
 
 @replanned
@@ -131,7 +142,9 @@ def _earlier_calls(
     until: datetime,
 ) -> QuerySet[Any, Any]:
     calls = Approval.objects.filter(department=department_id, action=action, claimed_at__lte=until)
-    fields = calls.values_list("id", "stored_status", "executed_arguments")
+    fields = calls.values_list(
+        "id", "stored_status", "receipt_result", "session", "executed_arguments"
+    )
     recent = Q(stored_status=Outcome.SUCCEEDED.value, claimed_at__gte=since)
     failed = Q(stored_status=Outcome.FAILED.value, session=session_id)
     rows = fields.filter(recent | failed, session__user_id=user_id)

@@ -7,10 +7,11 @@ from typing import Any
 
 from django.utils.translation import gettext as _
 
+from approvals_app.checks.general import went_wrong
 from approvals_app.checks.kinds import Origin, Result
 from approvals_app.checks.values import Value, values_of
 from approvals_app.checks.wording import in_words
-from approvals_app.models import SPENT, Status
+from approvals_app.models import SPENT
 from approvals_app.selectors.evidence import Passage, SeenCheck, SeenEvidence, SeenValue
 from approvals_app.views.lines import Row, abridged, compared, rows_of
 from approvals_app.views.wording import Brief
@@ -79,7 +80,7 @@ class Doubt:
         return [(in_words(path.rpartition(".")[2]), value) for path, value in self.check.readings]
 
 
-def evidence_context(seen: SeenEvidence, earlier: Sequence[Brief]) -> dict[str, Any]:
+def evidence_context(seen: SeenEvidence, earlier: Sequence[Brief], goal: str) -> dict[str, Any]:
     """`earlier` are the other requests on its target."""
     by_result = {it: [c for c in seen.checks if c.result == it] for it in Result.values}
     failed = [
@@ -101,7 +102,7 @@ def evidence_context(seen: SeenEvidence, earlier: Sequence[Brief]) -> dict[str, 
         "quotes": [it.quote for it in (*failed, *sources) if it.quote],
         "guidance": [line for it in seen.entry.guidance.splitlines() if (line := it.strip(" -*•"))],
         **record,
-        **_exchange(seen.conversation),
+        **_exchange(seen.conversation, goal),
     }
 
 
@@ -168,24 +169,32 @@ def _record(seen: SeenEvidence, earlier: Sequence[Brief]) -> dict[str, Any]:
             brief
             for brief in earlier
             if (other := brief.approval).status in SPENT
-            and other.status != Status.FAILED
+            and not went_wrong(other.status, other.receipt_result)
             and not other.entry.read_only
             and (other.claimed_at or other.created_at) > record.entry.at
         ],
     }
 
 
-def _exchange(conversation: Sequence[Passage]) -> dict[str, Any]:
+def _exchange(conversation: Sequence[Passage], goal: str) -> dict[str, Any]:
     """What the end user asked for, the offer that they last answered, and what came after."""
     said = [(it.entry.kind == Kind.USER, _tidied(flatten(it.data))) for it in conversation]
     replied = max((number for number, (is_user, _) in enumerate(said) if is_user), default=0)
     start = replied
     while start > 0 and said[start][0]:
         start -= 1
-    asked = [text for is_user, text in said[:start] if is_user]
+    opening = "".join(goal.split())[:40]
+    # An adapter's goal is one of the end user's messages, which need not be shown twice.
+    as_goal = [
+        n for n, (_, it) in enumerate(said) if goal and "".join(it.split()).startswith(opening)
+    ]
+    earlier = enumerate(said[:start])
+    asked = [text for number, (is_user, text) in earlier if is_user and number not in as_goal]
     left_out = max(len(asked) - EARLIER_MESSAGES, 0)
     del asked[1 : 1 + left_out]
     return {
+        "goal": "" if as_goal and as_goal[0] >= start else goal,
+        "goal_was_said": bool(as_goal),
         "asked": asked,
         "asked_left_out": left_out,
         "last_exchange": said[start:][-4:],

@@ -15,7 +15,9 @@ from sessions_app.passages.entries import Path
 MOST_ROWS = 40
 MOST_LINES = 12
 MOST_CELLS = 16
-MOST_COLUMNS = 5
+#: In characters. A wider table would run out of a narrow column, and so out of view.
+TABLE_WIDTH = 54
+CELL_MARGIN = 5
 
 
 @dataclass
@@ -68,12 +70,12 @@ class Row:
     @cached_property
     def columns(self) -> list[str]:
         """The labels of a row that reads best as a table; none for any other."""
-        labels = list(dict.fromkeys(cell.label for cell in self.cells))
-        distinct = all(
-            len({it.label for it in line.cells}) == len(line.cells) for line in self.lines
-        )
-        fits = len(self.lines) > 1 and len(labels) <= MOST_COLUMNS and all(labels)
-        return labels if fits and distinct else []
+        widths: dict[str, int] = {}
+        for cell in self.cells:
+            widths[cell.label] = max(widths.get(cell.label, 0), len(str(cell.value)) + CELL_MARGIN)
+        distinct = all(len({c.label for c in it.cells}) == len(it.cells) for it in self.lines)
+        fits = len(self.lines) > 1 and all(widths) and sum(widths.values()) <= TABLE_WIDTH
+        return list(widths) if fits and distinct else []
 
     @property
     def table(self) -> list[tuple[Line, list[Cell | None]]]:

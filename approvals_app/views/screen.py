@@ -46,7 +46,7 @@ def screen(actor: Actor, approval: Approval, *, exact: bool = False) -> dict[str
     similar = [(Brief(each.approval), each.differs) for each in similar_to(actor, approval)]
     pinned = present_version(approval)
     seen = SeenEvidence(actor, approval, pinned, (lambda value: value) if exact else masked)
-    evidence = evidence_context(seen, earlier)
+    evidence = evidence_context(seen, earlier, (run and run.purpose) or "")
     listed = {each.approval.pk for each in earlier}
     return {
         "approval": approval,
@@ -59,7 +59,6 @@ def screen(actor: Actor, approval: Approval, *, exact: bool = False) -> dict[str
         "effect": Effect(verdict.effect).label,
         "fails_schema": Note.SCHEMA_FAILED in verdict.notes,
         "run": run,
-        "goal": _unsaid_goal(run.purpose, seen) if run else "",
         "is_open": is_open,
         "is_waiting": approval.status in WAITING,
         "stop": stop_on(approval.run) if is_open else None,
@@ -147,13 +146,6 @@ def _before_and_after(impact: dict[str, Any]) -> tuple[Any, Any] | None:
         return None
     before, after = impact["before"], impact["after"]
     return ({} if before is None else before, {} if after is None else after)
-
-
-def _unsaid_goal(goal: str | None, seen: SeenEvidence) -> str:
-    """An adapter's goal is one of the end user's messages, which the screen shows anyway."""
-    opening = "".join((goal or "").split())[:40]
-    said = ("".join(str(each.data)[:400].split()) for each in seen.conversation)
-    return "" if any(text.startswith(opening) for text in said) else goal or ""
 
 
 def _names_target(catalogue: dict[str, Any]) -> bool:

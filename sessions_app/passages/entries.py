@@ -118,14 +118,7 @@ class Entry:
 
     @cached_property
     def is_error(self) -> bool:
-        if self.flagged_error or self.kind != Kind.RESULT:
-            return self.flagged_error
-        data = self.data
-        if not isinstance(data, dict):
-            return isinstance(data, str) and _ERROR.match(data[:200]) is not None
-        said_so = any(data.get(name) for name in ("error", "errors", "isError", "is_error"))
-        denied = data.get("success") is False or data.get("ok") is False
-        return said_so or denied or data.get("status") == "error"
+        return self.flagged_error or (self.kind == Kind.RESULT and reads_as_error(self.data))
 
     @cached_property
     def asked_by(self) -> str | None:
@@ -156,6 +149,14 @@ class Entry:
             *ids.values(),
         )
         return next(iter(ranked), None)
+
+
+def reads_as_error(data: Any) -> bool:
+    if not isinstance(data, dict):
+        return isinstance(data, str) and _ERROR.match(data[:200]) is not None
+    said_so = any(data.get(name) for name in ("error", "errors", "isError", "is_error"))
+    denied = data.get("success") is False or data.get("ok") is False
+    return said_so or denied or data.get("status") == "error"
 
 
 def is_id_name(name: object) -> bool:

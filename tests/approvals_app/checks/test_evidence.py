@@ -187,6 +187,8 @@ def test_an_earlier_failure_counts_by_its_result_or_its_receipt(world, chat):
 def test_an_equal_call_that_succeeded_within_a_day_is_a_repeat(world, chat):
     report(world, claim(world, vote(world, chat.ask(order_id="A-1", amount=5))))
     report(world, claim(world, vote(world, chat.ask("credit", amount=5))))
+    declined = claim(world, vote(world, chat.ask(order_id="A-1", amount=6)))
+    report(world, declined, result="Error: the card was declined")
 
     def repeats(user_id, *action, **arguments):
         return "not_a_repeat" in Chat(world, user_id).ask(*action, **arguments).failed_checks
