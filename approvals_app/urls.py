@@ -9,6 +9,7 @@ from approvals_app.views import (
     queues,
     reasons,
     requests,
+    track_record,
 )
 
 urlpatterns = [
@@ -42,6 +43,7 @@ urlpatterns = [
     path("actions/", catalogue.action_list, name="action_list"),
     path("actions/new/", catalogue.action_new, name="action_new"),
     path("actions/<uuid:action_id>/", catalogue.action, name="action"),
+    path("actions/<uuid:action_id>/record/", track_record.action_record, name="action_record"),
     path("actions/<uuid:action_id>/clear/", catalogue.action_clear, name="action_clear"),
     path("agents/<uuid:agent_id>/approvals/", controls.agent_approvals, name="agent_approvals"),
 ]

@@ -1,3 +1,3 @@
-from approvals_app.api import desk, evidence, policies, requests
+from approvals_app.api import desk, evidence, policies, requests, track_record
 
-__all__ = ["desk", "evidence", "policies", "requests"]
+__all__ = ["desk", "evidence", "policies", "requests", "track_record"]

@@ -11,13 +11,13 @@ from approvals_app.checks.kinds import General
 from approvals_app.models import Policy
 from approvals_app.policy import VARIABLES, Effect, Level, Per
 from approvals_app.selectors.deciders import quorum_warning
+from approvals_app.services.catalogue import MOST_CHECKS
 from console.api import fields
 from console.api.fields import OPTIONAL, Out, Sparse
 from console.api.routes import Paging
 
 MOST_APPROVERS = 20
 MOST_STAGES = 5
-MOST_CHECKS = 30
 LONGEST_DELAY = 3600
 LONGEST_LIMIT = 366 * 24 * 3600
 

@@ -24,6 +24,7 @@ from console.db import one
 from console.errors import Invalid
 from console.rules import check_schema
 
+MOST_CHECKS = 30
 CHECK_VARIABLES = tuple(name for name in VARIABLES if name != "checks")
 
 

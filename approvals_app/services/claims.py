@@ -22,7 +22,7 @@ from approvals_app.policy import Effect, Rule
 from approvals_app.selectors.policies import control_of, rules_of
 from approvals_app.services.decisions import require_say
 from approvals_app.services.limits import count_claim, lock_totals
-from approvals_app.services.notices import tell, untell
+from approvals_app.services.notices import tell, tell_of_failing_rules, untell
 from approvals_app.services.reopening import reopen_if_changed
 from approvals_app.services.requests import note_agent_version
 from approvals_app.services.steps import (
@@ -157,6 +157,7 @@ def record_spot_check(
     untell("sampled", approval)
     if finding == SpotCheck.CONCERN:
         tell("concern", approval, [approval.agent.owner, *people_with(Right.ADMINISTER, approval)])
+        tell_of_failing_rules(approval)
     return approval
 
 

@@ -6,8 +6,9 @@ from datetime import UTC
 from django.db import transaction
 from django.utils.translation import gettext_lazy as _
 
-from approvals_app.models import Approval, Delegation, Status
+from approvals_app.models import Approval, Delegation, Policy, Status
 from approvals_app.selectors.deciders import deciders_of, is_stuck
+from approvals_app.selectors.track_record import failing_rules
 from console.access.actors import Actor
 from console.access.models import Person
 from console.access.roles import Right
@@ -58,6 +59,7 @@ def register_events() -> None:
         register_event(f"approval.{name}", description, closes=closes)
     for name, (description, _text) in DELEGATION_EVENTS.items():
         register_event(f"approval.{name}", description)
+    register_event("approval.rule_failing", _("A sampling rule’s spot checks are failing"))
 
 
 def announce(approval: Approval, was: str | None) -> None:
@@ -89,6 +91,17 @@ def tell_if_stuck(approval: Approval) -> None:
         with transaction.atomic():
             admins = people_with(Right.ADMINISTER, approval)
             tell("stuck", approval, admins, once=str(approval.version))
+
+
+def tell_of_failing_rules(approval: Approval) -> None:
+    """After a spot check of this request has raised a concern."""
+    for match in failing_rules(approval):
+        policy = Policy.objects.get(pk=match.policy_id)
+        text = (
+            _("Spot checks keep finding actions that “%s” should not have let run.") % policy.name
+        )
+        admins = people_with(Right.ADMINISTER, policy) if policy.active else ()
+        notify("approval.rule_failing", target=policy, text=text, people=admins)
 
 
 def tell_of_delegation(event: str, actor: Actor, row: Delegation) -> None:

@@ -1,7 +1,6 @@
 """The action catalogue."""
 
 from collections.abc import Callable
-from dataclasses import asdict
 from typing import Any
 from uuid import UUID
 
@@ -12,12 +11,16 @@ from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
 
+from approvals_app.checks.comparisons import is_field
 from approvals_app.models import Action
-from approvals_app.policy import Level
+from approvals_app.selectors.evidence import SeenEvidence
 from approvals_app.selectors.policies import actions_for
 from approvals_app.selectors.requests import approvals_for
+from approvals_app.selectors.sources import present_version
+from approvals_app.selectors.track_record import Trial
+from approvals_app.services.autonomy import try_checks
 from approvals_app.services.catalogue import catalogue_action, uncatalogue_action
-from approvals_app.views.forms import InDepartmentForm
+from approvals_app.views.entry_form import EntryForm, NewEntryForm
 from approvals_app.views.wording import Brief
 from console.access.permissions import can, require, require_anywhere
 from console.access.roles import Right
@@ -25,48 +28,12 @@ from console.access.selectors import departments_for
 from console.access.web import PageRequest, page
 from console.db import one
 from console.errors import Conflict
-from console.ui.fields import JSONField, ReasonField
 from console.ui.forms import ReasonForm, posted, render_form, submit
 from console.ui.pages import page_of
+from console.ui.stale import carry_shown
+from sessions_app.passages.entries import scalars_of
 
-UNDO = [("", _("Not known")), ("True", _("Yes")), ("False", _("No"))]
-
-
-def wording(label: Any, example: str, max_length: int) -> forms.CharField:
-    widget = forms.TextInput({"placeholder": example})
-    return forms.CharField(label=label, required=False, max_length=max_length, widget=widget)
-
-
-class EntryForm(forms.Form):
-    title = wording(_("Name that approvers see"), "Refund an order", 200)
-    read_only = forms.BooleanField(
-        label=_("It only reads"),
-        required=False,
-        help_text=_("Such calls are recorded and reach nobody, unless a policy catches them."),
-    )
-    level = forms.ChoiceField(
-        label=_("Least risk"),
-        required=False,
-        choices=[("", _("Low if it only reads, else medium")), *Level.choices],
-        help_text=_("An agent can rate a call higher, never lower."),
-    )
-    reversible = forms.NullBooleanField(
-        label=_("Can it be undone?"), widget=forms.Select(None, UNDO)
-    )
-    target_type = wording(_("Kind of target"), "order", 255)
-    target_id = wording(_("Target’s id"), "{order_id}", 500)
-    target_label = wording(_("Target’s name"), "Order {order_id}", 500)
-    impact_summary = wording(_("Impact"), "Refunds {amount:,} for order {order_id}", 2000)
-    schema = JSONField(
-        label=_("JSON Schema of the arguments"),
-        required=False,
-        help_text=_("A call that fails it always needs a person. It also shapes the edit form."),
-    )
-    reason = ReasonField(required=False)
-
-
-class NewEntryForm(InDepartmentForm, EntryForm):
-    name = forms.CharField(label=_("Action, as agents name it"), max_length=200)
+MOST_SUGGESTED = 200
 
 
 @page("GET")
@@ -102,7 +69,7 @@ def action(request: PageRequest, action_id: UUID) -> HttpResponse:
     row = one(actions_for(actor), pk=action_id)
     if request.method == "POST":
         require(actor, Right.ADMINISTER, row)
-    form = EntryForm(posted(request), initial=asdict(row.entry) if row.catalogued else None)
+    form = EntryForm(posted(request), entry=row.entry if row.catalogued else None)
     context = {
         "title": _("Action"),
         "action": row,
@@ -110,9 +77,19 @@ def action(request: PageRequest, action_id: UUID) -> HttpResponse:
         **_latest_call(request, row),
     }
     named = {"department": row.department.slug, "name": row.name}
-    return _entry_page(
-        request, form, lambda data: catalogue_action(actor=actor, **named, **data), context
-    )
+
+    def save(data: dict[str, Any]) -> object:
+        return catalogue_action(actor=actor, **named, **data)
+
+    def try_out(data: dict[str, Any]) -> list[Trial]:
+        return try_checks(actor=actor, action_id=row.pk, checks=data["checks"])
+
+    if "try" not in request.POST:
+        return _entry_page(request, form, save, context, editing=row)
+    carry_shown(form)
+    if tried := submit(request, form, try_out):
+        context |= {"tried": True, "trials": tried.value}
+    return _entry_page(request, form, None, context)
 
 
 @page("POST")
@@ -129,10 +106,11 @@ def action_clear(request: PageRequest, action_id: UUID) -> HttpResponse:
 def _entry_page(
     request: PageRequest,
     form: forms.Form,
-    save: Callable[[dict[str, Any]], object],
+    save: Callable[[dict[str, Any]], object] | None,
     context: dict[str, Any],
+    editing: Action | None = None,
 ) -> HttpResponse:
-    if submit(request, form, save):
+    if save and submit(request, form, save, editing=editing):
         messages.success(request, _("Saved. It applies to requests from now on."))
         return redirect("action_list")
     context |= {"form": form, "nav_path": reverse("policy_list")}
@@ -146,7 +124,13 @@ def _latest_call(request: PageRequest, row: Action) -> dict[str, Any]:
     if latest is None:
         return {}
     arguments, entry = Brief(latest).content["arguments"], row.entry
+    found = SeenEvidence(request.actor, latest, present_version(latest)).record
+    record = found.data if found else None
+    paths = (path for path, _leaf in scalars_of({"record": record, "arguments": arguments}))
+    known = (".".join(map(str, path)) for path in paths)
     return {
+        "record": record,
+        "known_fields": list(filter(is_field, known))[:MOST_SUGGESTED],
         "latest": latest,
         "arguments": arguments,
         "target": entry.target(arguments),

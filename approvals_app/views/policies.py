@@ -135,7 +135,7 @@ def _editor(request: PageRequest, row: Policy | None, draft: PolicyVersion | Non
 
     if "simulate" in request.POST:
         if simulated := submit(request, form, simulate):
-            context |= _simulation(actor, simulated.value)
+            context |= simulation_context(actor, simulated.value)
     elif saved := submit(request, form, lambda data: save_policy(actor=actor, active=None, **data)):
         now = saved.value[0]
         changed = row is None or now.version != row.version
@@ -164,7 +164,7 @@ def _fault(request: PageRequest, form: PolicyForm) -> dict[str, Any] | None:
     return {"line": f"{line} ", "spans": [(start, start + 1)]}
 
 
-def _simulation(actor: Actor, result: Simulation) -> dict[str, Any]:
+def simulation_context(actor: Actor, result: Simulation) -> dict[str, Any]:
     changed = result.changed[:MOST_DIFFERENCES]
     verdicts = [verdict for each in changed for verdict in (each.before, each.after)]
     stages = [stage for each in verdicts for needed in each.requirements for stage in needed.stages]

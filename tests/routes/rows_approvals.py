@@ -3,6 +3,7 @@ from datetime import timedelta
 import time_machine
 from django.utils import timezone
 
+from approvals_app.checks.kinds import General
 from approvals_app.services.delegations import delegate
 from approvals_app.services.desk import save_reason
 from approvals_app.services.policies import set_policy_active
@@ -18,6 +19,7 @@ from tests.routes.table import (
     Route,
     prop,
 )
+from tests.sessions_app.factories import make_run
 
 AGENT = {"agent"}
 CALL = {"action": "refund", "arguments": {"order": "A-1", "amount": 100}}
@@ -72,6 +74,15 @@ def retired_policy(scene):
 @prop
 def action(scene):
     return make_action(scene.world, level="low")
+
+
+@prop
+def earned_action(scene):
+    action = make_action(scene.world, "thank", checks_off=General.values)
+    run = make_run(scene.world)
+    for _ in range(52):
+        vote(scene.world, make_request(scene.world, run, "thank", {}))
+    return action
 
 
 @prop
@@ -158,6 +169,9 @@ ROUTES = [
     route("POST actions/", ADMINS, {"department": "support", "name": "look"}, **BY_BODY),
     route("GET actions/{action}/", VIEWERS),
     route("POST actions/{action}/clear/", ADMINS),
+    route("POST actions/{action}/try-checks/", ADMINS, {"checks": []}),
+    route("GET actions/{action}/track-record/", VIEWERS),
+    route("POST actions/{earned_action}/track-record/accept/", ADMINS),
     route("GET agents/{controlled_agent}/approval-settings/", VIEWERS),
     route("PATCH agents/{controlled_agent}/approval-settings/", ADMINS, {"observe": True}),
     route("GET delegations/", PEOPLE, lists="delegation"),

@@ -85,6 +85,8 @@ ROUTES = [
     ),
     Route("GET /actions/{action}/", allowed=VIEWERS),
     Route("POST /actions/{action}/", allowed=ADMINS, body={"level": "high"}),
+    Route("GET /actions/{action}/record/", allowed=VIEWERS),
+    Route("POST /actions/{earned_action}/record/", allowed=ADMINS, body=WHY),
     Route("POST /actions/{action}/clear/", allowed=ADMINS, body=WHY),
     Route("GET /agents/{controlled_agent}/approvals/", allowed=ADMINS),
     Route(

@@ -1,0 +1,52 @@
+"""How people have decided an action, and the rule that this may have earned it."""
+
+from uuid import UUID
+
+from django.contrib import messages
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+from django.urls import reverse
+from django.utils.translation import gettext as _
+
+from approvals_app.selectors.policies import actions_for
+from approvals_app.selectors.track_record import MOST_OBJECTIONS, accepted_policy, track_record
+from approvals_app.services.autonomy import accept_draft, simulate_draft
+from approvals_app.views.policies import simulation_context
+from console.access.permissions import can, require
+from console.access.roles import Right
+from console.access.web import PageRequest, page
+from console.db import one
+from console.ui.forms import ReasonForm, posted, submit
+
+
+@page("GET", "POST")
+def action_record(request: PageRequest, action_id: UUID) -> HttpResponse:
+    actor, form = request.actor, ReasonForm(posted(request))
+    action = one(actions_for(actor), pk=action_id)
+    if request.method == "POST":
+        require(actor, Right.ADMINISTER, action)
+    if done := submit(
+        request, form, lambda it: accept_draft(actor=actor, action_id=action_id, **it)
+    ):
+        messages.success(request, _("The rule is saved, and applies to requests from now on."))
+        return redirect("policy", done.value.pk)
+    record = track_record(actor, action)
+    accepted = accepted_policy(actor, record)
+    context = {
+        "title": _("Track record"),
+        "action": action,
+        "record": record,
+        "groups": [
+            (_("Every check passed"), record.all_passed),
+            (_("A check failed"), record.some_failed),
+            (_("None failed, but not all could be made"), record.incomplete),
+        ],
+        "threshold": MOST_OBJECTIONS,
+        "accepted": accepted,
+        "form": form,
+        "nav_path": reverse("policy_list"),
+    }
+    may_accept = can(actor, Right.ADMINISTER, action) and not accepted
+    if may_accept and (simulation := simulate_draft(actor, record)):
+        context |= simulation_context(actor, simulation)
+    return render(request, "approvals_app/action_record.html", context)
