@@ -57,11 +57,12 @@ class OptionsForm(PlaceForm):
     other_departments = forms.ChoiceField(
         label=_("Rows of other departments"),
         choices=[
-            ("exported", _("Keep theirs if an export made them")),
+            ("", _("Keep theirs if an export made them")),
             ("refuse", _("Are errors")),
             ("keep", _("Keep their department")),
             ("move", _("Move to the one above")),
         ],
+        required=False,
     )
     encoding = _text(_("Encoding"), _("If it was not recognised, as in cp1251 or big5."), 40)
     sheet = _text(_("Sheet"), _("If several hold cards."))

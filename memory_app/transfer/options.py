@@ -6,8 +6,7 @@ from console.errors import Invalid
 from memory_app.models import ScopeType
 
 DATE_ORDERS = ("dmy", "mdy", "ymd")
-#: With `exported`, rows that an export made keep their department, and others are refused.
-OTHER_DEPARTMENTS = ("exported", "refuse", "keep", "move")
+OTHER_DEPARTMENTS = ("refuse", "keep", "move")
 PLACEHOLDERS = {f"{{{name}}}": name for name in ScopeType.values}
 
 
@@ -20,7 +19,8 @@ class Options:
     scope: str = ""
     #: Patterns such as `memories/{user}`, which say whose a LangGraph item is.
     namespaces: Sequence[str] = ()
-    other_departments: str = "exported"
+    #: If empty, rows that an export made keep their department, and others are refused.
+    other_departments: str = ""
     date_order: str = ""
     time_zone: str = ""
     encoding: str = ""

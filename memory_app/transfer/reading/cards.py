@@ -128,7 +128,7 @@ class Mapper:
         named = chosen if named.casefold() == chosen.casefold() else named
         named = named if exported or named == chosen else named.casefold()
         others = self.options.other_departments
-        if others == "exported":
+        if not others:
             others = "keep" if exported else "refuse"
             if exported and named != chosen:
                 self.notes.add("Exported rows of other departments keep their department.")
