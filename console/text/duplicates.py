@@ -3,11 +3,11 @@
 import hashlib
 from collections import Counter, defaultdict, deque
 from collections.abc import Iterable, Iterator, Mapping
-from itertools import combinations, pairwise
+from itertools import accumulate, combinations, pairwise
 from typing import NamedTuple
 
 from console.text.ranking import Id
-from console.text.statements import Statement, read, words_of
+from console.text.statements import POINTERS, Statement, read, words_of
 
 NEAR_DUPLICATE = 0.75
 KEY_WORDS = 6
@@ -128,14 +128,26 @@ def _places(statement: Statement, other: Statement) -> set[tuple[str, str]]:
 
 
 def _different_direction(left: Statement, right: Statement) -> _Difference | None:
-    """Three words in reverse: "A to B" against "B to A". A phrase that has only moved is not."""
-    theirs = {word: place for place, word in enumerate(_numbered(right))}
-    highest = middle = -1
-    for place in (theirs[word] for word in _numbered(left) if word in theirs):
-        if place < middle:
+    """Two words have changed sides of a third: "A to B" against "B to A", or "A owes B"."""
+    mine, theirs = list(_numbered(left)), list(_numbered(right))
+    places = {word: place for place, word in enumerate(theirs)}
+    shared = [word for word in mine if word in places]
+    moved = [places[word] for word in shared]
+    # New words in between may restate the relation: "reports by email", "email reports, sent".
+    reworded = _has_gaps(mine, set(shared)) or _has_gaps(theirs, set(shared))
+    highest_before = accumulate(moved, max)
+    lowest_after = reversed(list(accumulate(reversed(moved), min)))
+    for (word, _), place, high, low in zip(
+        shared, moved, highest_before, lowest_after, strict=True
+    ):
+        if low < place < high and (word in POINTERS or not reworded):
             return _Difference("direction")
-        highest, middle = (highest, place) if place < highest else (place, middle)
     return None
+
+
+def _has_gaps(words: list[tuple[str, int]], shared: set[tuple[str, int]]) -> bool:
+    held = [place for place, word in enumerate(words) if word in shared]
+    return bool(held) and held[-1] - held[0] >= len(held)
 
 
 def _numbered(statement: Statement) -> Iterator[tuple[str, int]]:

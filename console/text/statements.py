@@ -15,7 +15,7 @@ _FILLER = STOP_WORDS | word_set("""
     no not never neither nor none without longer
 """)
 #: Too common to tell texts apart by, but one in the place of another changes the meaning.
-_POINTERS = word_set("to from before after over or if until all some not never no")
+POINTERS = word_set("to from before after over or if until all some not never no")
 _SYNONYMS = (
     "prefer preference like love enjoy favor favour favorite favourite want fond fan choose "
     "dislike hate",
@@ -114,7 +114,7 @@ _UNNAMED = frozenset({*map(stem, _FILLER), *_SAME})
 @dataclass(frozen=True, slots=True)
 class Statement:
     words: frozenset[str]
-    #: The words and `_POINTERS`, as they come.
+    #: The words and `POINTERS`, as they come.
     order: tuple[str, ...]
     dates: frozenset[str]
     numbers: frozenset[str]
@@ -131,7 +131,7 @@ def read(text: str) -> Statement:
     chosen = plain.union(_CHINESE_CHOICE.findall(folded))
     order = _in_order(folded)
     return Statement(
-        words=frozenset(order) - _POINTERS,
+        words=frozenset(order) - POINTERS,
         order=order,
         dates=frozenset(_DATE.findall(folded)),
         numbers=frozenset([*map(_plain_number, written), *filter(str.isdigit, spelled)]),
@@ -142,7 +142,7 @@ def read(text: str) -> Statement:
 
 
 def words_of(text: str) -> frozenset[str]:
-    return frozenset(_in_order(text)) - _POINTERS
+    return frozenset(_in_order(text)) - POINTERS
 
 
 def _in_order(text: str) -> tuple[str, ...]:
@@ -152,8 +152,8 @@ def _in_order(text: str) -> tuple[str, ...]:
     return tuple(
         piece
         for run, word in runs(text)
-        if word not in _FILLER or word in _POINTERS
-        for piece in ([word if word in _POINTERS else _plain(word)] if word else run)
+        if word not in _FILLER or word in POINTERS
+        for piece in ([word if word in POINTERS else _plain(word)] if word else run)
     )
 
 
