@@ -135,5 +135,5 @@ def test_the_end_of_a_call_shows_or_a_note_beside_approve_says_that_it_does_not(
     tab.settled()
 
     expect(note).to_be_visible()
-    page.locator(".review-arguments summary").evaluate("end => end.scrollIntoView()")
+    page.locator(".review-arguments").evaluate("all => all.scrollIntoView(false)")
     expect(note).to_be_hidden()
