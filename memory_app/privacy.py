@@ -78,7 +78,7 @@ def _purge_again(actor: Actor, entry: Entry) -> bool:
 
 
 def _origin(card: Card) -> str:
-    return f"{card.get_source_display()}: {card.current.actor_name}"
+    return f"{card.get_source_display()}: {card.current.writer['name']}"
 
 
 declare.locks.append(_lock)

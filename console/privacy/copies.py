@@ -20,7 +20,7 @@ MOST_COPIES = 100
 MOST_TEXTS = 20
 #: A text as short as "Yes please" is in many records by chance.
 LONG_ENOUGH = 12
-LONGEST_TEXT = 200
+SHORTEST, LONGEST_TEXT = 4, 200
 #: Keys, addresses and account numbers: a long word with a digit or an `@` in it.
 TELLING = re.compile(r"(?=[\w.@+/-]*[\d@])\w[\w.@+/-]{4,}\w", re.ASCII)
 DATE = re.compile(r"\d{4}-\d\d-\d\d")
@@ -80,7 +80,9 @@ def _telling(content: Any) -> list[str]:
     ]
     whole = [text[:LONGEST_TEXT] for _, text in said if len(text) >= LONG_ENOUGH or not said[1:]]
     words = [word for _, text in said for word in TELLING.findall(text[: 100 * LONGEST_TEXT])]
-    found = dict.fromkeys(it for it in (*secrets, *whole, *words) if not DATE.match(it))
+    found = dict.fromkeys(
+        it for it in (*secrets, *whole, *words) if len(it) >= SHORTEST and not DATE.match(it)
+    )
     return list(found)[:MOST_TEXTS]
 
 

@@ -14,7 +14,6 @@ from console.errors import Conflict
 from console.privacy.declaring import Retainable, declared
 from console.privacy.files import scrub_soon
 from console.privacy.held import Held
-from console.privacy.models import Erasure
 from console.privacy.periods import Periods
 from console.privacy.reach import Reach
 from console.privacy.registry import apply_erasers
@@ -37,7 +36,7 @@ def destroy(
         lock(reach)
     if Held(actor.tenant_id, since=holds_since).anything_in(reach):
         raise hold_refusal(target)
-    Periods(actor.tenant_id).restrict(reach, target if isinstance(target, Erasure) else None)
+    Periods(actor.tenant_id).restrict(reach, target)
     counts = apply_erasers(reach)
     scrub_soon()
     return counts

@@ -1,3 +1,5 @@
+from typing import Any
+
 from django.db.models import Q, QuerySet
 
 from console.access.kinds import KINDS
@@ -16,8 +18,10 @@ def _forget_mentions(subjects: QuerySet[models.Subject]) -> None:
     """The reply about someone else's hold or erasure may have named them, with their id."""
     for subject in subjects:
         for model in (models.Erasure, models.Hold):
-            about = model.objects.filter(tenant=subject.tenant_id).values("pk")
-            replies = StoredReply.objects.filter(object_id__in=about, body__contains=subject.pk)
+            about: Any = model.objects.filter(tenant=subject.tenant_id).values("pk")
+            replies = StoredReply.objects.filter(
+                object_id__in=about, body__contains=str(subject.pk)
+            )
             replies.update(**eraser_of(StoredReply).blank)
 
 

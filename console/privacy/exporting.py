@@ -5,15 +5,14 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from django.db.models import QuerySet
-from django.utils.translation import gettext as _
+from django.db.models import BinaryField, QuerySet
 
 from console.access.actors import Actor
 from console.access.kinds import kind_name
 from console.access.roles import Right
 from console.db import plain
 from console.paging import chunks
-from console.privacy import inventory, restricted
+from console.privacy import inventory
 from console.privacy.declaring import exported
 from console.privacy.identifiers import names
 from console.privacy.models import Subject
@@ -25,6 +24,7 @@ from console.privacy.sharing import others_parts, people_affected
 from console.sealed import unseal
 
 AT_ONCE = 100
+WITHHELD = "[withheld: about another person]"
 SENTENCE = re.compile(r"(?<=[.!?])\s+|(?<=[。！？])|\n")
 
 
@@ -53,12 +53,13 @@ class Export:
 
     def _sealed(self) -> Iterator[dict[str, Any]]:
         """Only an auditor reads sealed copies. Anyone else learns that they are there."""
-        copies = restricted.copies_in(self.actor.tenant_id, self.reach)
-        for line in Periods(self.actor.tenant_id).staying(copies):
+        periods = Periods(self.actor.tenant_id)
+        copies = periods.copies_in(self.reach)
+        for line in periods.staying(copies):
             yield {"type": "restricted", "fields": line}
         if self.actor.rights.on(Right.AUDIT, None):
             by_name = {kind_name(eraser.model): eraser for eraser in erasers()}
-            for found in chunks(restricted.readable(copies), AT_ONCE):
+            for found in chunks(copies.filter(redacted=False), AT_ONCE):
                 theirs = covered(self.foreign, "object_id", "parent_id")
                 foreign = _among(copies.filter(theirs), found)
                 for row in found:
@@ -75,15 +76,19 @@ class Export:
                 for name, value in content.items()
                 if name not in how.titles
             }
-        masked = self.others.without(plain(list(content.values())))
-        line = copy | {"fields": fields | dict(zip(content, masked, strict=True))}
+        # Base64 can spell a short identifier by chance, and would not decode once masked.
+        encoded = {it.name for it in eraser.model._meta.fields if isinstance(it, BinaryField)}
+        texts = {name: value for name, value in content.items() if name not in encoded}
+        masked = self.others.without(plain(list(texts.values())))
+        if foreign:
+            content |= dict.fromkeys(encoded & content.keys(), WITHHELD)
+        line = copy | {"fields": fields | content | dict(zip(texts, masked, strict=True))}
         return line | {"shared": True} if foreign else line
 
     def _about_them(self, value: Any) -> Any:
         """Of someone else's content, only the sentences that name the subject."""
-        withheld = _("[withheld: about another person]")
         if value is None or not names(value, self.identifier):
-            return value and withheld
+            return value and WITHHELD
         if isinstance(value, dict):
             return {name: self._about_them(member) for name, member in value.items()}
         if isinstance(value, list):

@@ -13,7 +13,8 @@ from console.audit.models import Envelope
 from console.privacy.copying import with_content
 from console.privacy.declaring import Retainable, declared, with_a_part_in
 from console.privacy.inventory import counts_of
-from console.privacy.models import Hold, SubjectLink
+from console.privacy.ledger import subject_key
+from console.privacy.models import Hold, Restricted, Subject, SubjectLink
 from console.privacy.reach import Reach
 from console.privacy.registry import covered, eraser_of, originals
 
@@ -27,6 +28,7 @@ class Held:
         holds = Hold.objects.filter(tenant=tenant_id, released_at=None)
         holds = holds.filter(created_at__gt=since) if since else holds
         holds = holds.filter(pk=only) if only else holds
+        self.tenant_id = tenant_id
         self._targets: dict[str, list[UUID]] = defaultdict(list)
         for target_type, target_id in holds.values_list("target_type", "target_id"):
             self._targets[target_type].append(target_id)
@@ -47,6 +49,14 @@ class Held:
     def copies(self, department: str, *fields: str) -> Q:
         """Rows in a held department, or in which one of these fields is the id of a held row."""
         return covered(self._reach, *fields) | Q(**{f"{department}__in": self.departments})
+
+    def sealed(self) -> Q:
+        """The sealed copies that are held, also for someone who is known only by their key."""
+        names = Subject.objects.filter(pk__in=self.subjects).values_list("identifier", flat=True)
+        keys = [subject_key(self.tenant_id, name) for name in names if name]
+        return self.copies("department", "object_id", "parent_id") | Q(
+            erasure__subject_key__in=keys
+        )
 
     def of_kind(self, each: Retainable) -> Q:
         if not each.expire:
@@ -71,9 +81,14 @@ class Held:
 
     def counts(self) -> dict[str, int]:
         """The records protected now, by kind."""
+        if not self:
+            return {}
         reach = Reach(partial(self._ids, departments=self.departments))
         content = (it for it in originals() if it.model._meta.app_label != "privacy")
-        return counts_of((it, with_content(it, reach)) for it in content) if self else {}
+        counts = counts_of((it, with_content(it, reach)) for it in content)
+        copies = Restricted.objects.filter(tenant=self.tenant_id)
+        sealed = copies.exists() and copies.filter(self.sealed()).count()
+        return counts | ({kind_name(Restricted): sealed} if sealed else {})
 
     def _ids(self, model: type[Model], departments: list[UUID]) -> Any:
         name, rows = kind_name(model), model._base_manager.order_by()

@@ -44,7 +44,7 @@ def names(value: Any, identifier: str) -> bool:
 
 def perhaps_named(tenant_id: UUID, value: Any) -> set[str]:
     """The identifiers that are spelled like a word of the value, or like a few in a row."""
-    keys = set()
+    keys: set[str] = set()
     for text in texts_in(value):
         for pattern in WORDS:
             words = [loose_key(word) for word in pattern.findall(text)]

@@ -15,8 +15,7 @@ from console.privacy.copying import copy_of, with_content
 from console.privacy.declaring import Part, Retainable, declared, with_a_part_in
 from console.privacy.models import Erasure, Restricted, RetentionRule
 from console.privacy.reach import Reach
-from console.privacy.registry import eraser_of, originals
-from console.privacy.restricted import copies_in
+from console.privacy.registry import covered, eraser_of, originals
 from console.sealed import seal
 
 BATCH = 200
@@ -72,9 +71,14 @@ class Periods:
             reached = eraser_of(each.model).rows(reach) | with_a_part_in(each.model, reach)
             yield each, rows.filter(reached)
 
+    def copies_in(self, reach: Reach) -> QuerySet[Restricted]:
+        """Those made of its rows earlier, by a redaction or by the erasure of someone else."""
+        of_its_rows = covered(reach, "object_id", "parent_id")
+        return Restricted.objects.filter(of_its_rows, tenant=self.tenant_id)
+
     def must_stay(self, reach: Reach) -> list[dict[str, Any]]:
         """What destroying the reach would restrict, as `{kind, count, until}`."""
-        return self.staying(copies_in(self.tenant_id, reach).filter(erasure=None)) + [
+        return self.staying(self.copies_in(reach).filter(erasure=None)) + [
             line
             for each, rows in self.young_in(reach)
             for line in self._summed(each.kind, list(rows.values_list("place", "since")))
@@ -94,15 +98,17 @@ class Periods:
             line["until"] = max(line["until"], until)
         return list(lines.values())
 
-    def restrict(self, reach: Reach, erasure: Erasure | None) -> None:
+    def restrict(self, reach: Reach, target: Any) -> None:
         """Seal a copy of each row that must stay, before the reach is destroyed."""
+        erasure = target if isinstance(target, Erasure) else None
         if erasure:
-            copies_in(self.tenant_id, reach).filter(erasure=None).update(erasure=erasure)
+            self.copies_in(reach).filter(erasure=None).update(erasure=erasure)
         copies = (
             Restricted(
                 tenant_id=self.tenant_id,
                 department_id=row.place,
                 erasure=erasure,
+                redacted=type(target) in declared().redactable,
                 kind=each.kind,
                 since=row.since,
                 object_id=part.pk if isinstance(part, Record) else row.about,

@@ -89,3 +89,5 @@ class Restricted(Scoped):
     object_id = models.UUIDField()
     parent_id = models.UUIDField(null=True)
     sealed = models.TextField()
+    #: It was redacted, so it is kept but never given out.
+    redacted = models.BooleanField(default=False)

@@ -31,7 +31,6 @@ from console.privacy.models import Erasure, ErasureStatus
 from console.privacy.periods import Periods
 from console.privacy.reach import Reach
 from console.privacy.registry import eraser_of
-from console.privacy.restricted import readable
 from console.privacy.selectors import erasures_for
 from console.privacy.services.subjects import json_lines
 from console.privacy.sharing import people_affected
@@ -166,7 +165,8 @@ def export_restricted(*, actor: Actor, erasure_id: UUID) -> StreamingHttpRespons
     require(actor, Right.AUDIT, erasure)
     # It takes no reason, which could name them again after their erasure.
     record_read("privacy.erasure.records.exported", actor=actor, target=erasure)
-    copies = (row for rows in chunks(readable(erasure.restricted.all()), 100) for row in rows)
+    readable = erasure.restricted.filter(redacted=False)
+    copies = (row for rows in chunks(readable, 100) for row in rows)
     name = f"restricted-{erasure.pk.hex[-8:]}"
     return json_lines(name, (json.loads(unseal(row.sealed)) for row in copies))
 

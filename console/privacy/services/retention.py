@@ -21,7 +21,7 @@ from console.audit.services import record
 from console.audit.writes import create, update
 from console.db import lock_tenant
 from console.errors import Invalid
-from console.privacy import files, ledger
+from console.privacy import files
 from console.privacy.copying import with_content
 from console.privacy.declaring import Retainable, declared
 from console.privacy.destroying import expire, unkept, without
@@ -34,7 +34,6 @@ from console.privacy.models import (
     RecordKind,
     Restricted,
     RetentionRule,
-    Subject,
 )
 from console.privacy.periods import Periods
 from console.privacy.reach import Reach
@@ -118,10 +117,7 @@ def _drop_restricted(actor: Actor) -> None:
     for kind in RecordKind.values:
         keeping |= Q(kind=kind) & periods.running(kind, "department")
     if held := Held(actor.tenant_id):
-        names = Subject.objects.filter(pk__in=held.subjects).values_list("identifier", flat=True)
-        keys = [ledger.subject_key(actor.tenant_id, name) for name in names if name]
-        keeping |= held.copies("department", "object_id", "parent_id")
-        keeping |= Q(erasure__subject_key__in=keys)
+        keeping |= held.sealed()
     count, _by_model = without(Restricted.objects.filter(tenant=actor.tenant_id), keeping).delete()
     if count:
         action = "privacy.restricted_records.deleted"

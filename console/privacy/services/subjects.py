@@ -18,7 +18,6 @@ from console.privacy.identifiers import similar_to
 from console.privacy.models import Subject
 from console.privacy.periods import Periods
 from console.privacy.reach import Reach
-from console.privacy.restricted import copies_in
 from console.privacy.selectors import require_oversight_everywhere, subjects_for
 from console.proof.exports import download
 
@@ -38,7 +37,7 @@ def similar_subjects(*, actor: Actor, subject: str) -> list[Subject]:
 
 def open_subject(*, actor: Actor, subject_id: UUID) -> dict[str, Any]:
     subject = one(subjects_for(actor), pk=subject_id)
-    reach = Reach.of_subject(subject)
+    reach, periods = Reach.of_subject(subject), Periods(actor.tenant_id)
     counts = inventory.counts_of(inventory.disclosed(reach))
     found = inventory.records_among(counts)
     overview = {
@@ -49,7 +48,7 @@ def open_subject(*, actor: Actor, subject_id: UUID) -> dict[str, Any]:
         "created_at": subject.created_at,
         "held": Held(actor.tenant_id).anything_in(reach),
         "counts": counts,
-        "restricted": Periods(actor.tenant_id).staying(copies_in(actor.tenant_id, reach)),
+        "restricted": periods.staying(periods.copies_in(reach)),
         "records": list(inventory.newest_in(reach)),
         "served_to": list(inventory.newest_served(reach)),
         "read_by": inventory.readers_of(actor, reach),

@@ -15,8 +15,9 @@ from console.access.permissions import can, require_anywhere, require_oversight
 from console.access.roles import Right
 from console.access.web import PageRequest, page
 from console.db import one
+from console.privacy.ledger import subject_key
 from console.privacy.models import Hold
-from console.privacy.selectors import holds_for
+from console.privacy.selectors import erasures_for, holds_for
 from console.privacy.services import holds
 from console.privacy.views.steps import counted, department_choices, link_to, to_second_person
 from console.ui.fields import ExactTextField, ReasonField
@@ -108,10 +109,16 @@ def hold_release(request: PageRequest, hold_id: UUID) -> HttpResponse:
     )
 
 
-def _with_targets(actor: Actor, rows: list[Hold]) -> list[tuple[Hold, Any]]:
+def _with_targets(actor: Actor, rows: list[Hold]) -> list[tuple[Hold, Any, bool]]:
     targets = {
         target.pk: target
         for kind in Hold.Target.values
         for target in KINDS[kind].visible(actor).filter(pk__in=[row.target_id for row in rows])
     }
-    return [(row, targets.get(row.target_id)) for row in rows]
+    sealed = set(erasures_for(actor).values_list("subject_key", flat=True).exclude(restricted=None))
+
+    def covers_nothing(hold: Any) -> bool:
+        unlinked = hold.subject and not (hold.linked or hold.released_at)
+        return bool(unlinked) and subject_key(hold.tenant_id, hold.subject) not in sealed
+
+    return [(row, targets.get(row.target_id), covers_nothing(row)) for row in rows]

@@ -41,6 +41,7 @@ NOUNS = {
     "notice": _("Notifications"),
     "threadcheckpoint": _("LangGraph checkpoints"),
     "pendingwrite": _("LangGraph pending writes"),
+    "restricted": _("Sealed copies"),
     "invitation": _("Invitations"),
     "capturerule": _("Capture rules"),
     "stop": _("Reasons for stops"),

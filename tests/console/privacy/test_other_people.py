@@ -101,7 +101,9 @@ def test_a_third_partys_export_holds_only_what_the_customer_said_of_them(world, 
     assert "[…] [another person] says Carol sent it." in export
     assert [it for it in ("bob", "debt", "lamp", "'pin': 4417") if it in export.lower()] == []
     assert refund not in export
-    assert "I am in debt. BOB says [another person] sent it." in str(export_of(world, "bob"))
+    bobs = str(export_of(world, "bob"))
+    assert "I am in debt. BOB says [another person] sent it." in bobs
+    assert refund in bobs
 
 
 def test_the_preview_names_everyone_else_and_forgets_them_when_they_are_erased(world, refund):

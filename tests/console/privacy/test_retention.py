@@ -126,6 +126,8 @@ def test_a_later_hold_keeps_what_was_restricted(world, target):
     rule(world, "sessions", least_days=100)
     erase(world)
     count, placed = Restricted.objects.count(), hold(world, **target)
+    assert world.api("tenant_auditor").get(f"holds/{placed.pk}/").json()["covers"] >= count
+    assert "Covers nothing" not in world.browser("tenant_auditor").get("/holds/").text
 
     apply_after(101)
     assert Restricted.objects.count() == count > 0
@@ -173,9 +175,9 @@ def test_a_least_period_wins_over_rules_for_its_parts_and_its_wholes(world, dele
 
 def test_copies_sealed_earlier_are_in_the_export_and_the_erasure(world):
     run = talk(world, "alice", ended=False)
-    leaked = make_event(world, run, data="hunter2")
+    leaked = make_event(world, make_run(world), data="hunter2")
     rule(world, "sessions", least_days=100)
-    redact(actor=world.system, event_id=leaked.pk, reason="Leaked")
+    redact(actor=world.system, run_id=leaked.run_id, reason="Leaked")
     # As retention rules used to do.
     destroy(actor=world.system, reach=Reach.of({Event: run.events.values("pk")}))
     assert still_said("alice") == []
