@@ -129,8 +129,8 @@ def below_the_rules() -> Q:
     """Tokens made by a browser that the rules, as they are now, would not let in."""
     factors = Authenticator.objects.filter(~Q(type=RECOVERY), user=OuterRef("person"))
     generation = Coalesce(F("person__factor_guard__generation"), 0)
-    gave_factor = Exists(factors) & Q(factor_generation__isnull=False, factor_generation=generation)
-    came_through = Exists(working_identities().filter(pk=OuterRef("identity_id")))
+    gave_factor = Q(Exists(factors), factor_generation__isnull=False, factor_generation=generation)
+    came_through = Q(Exists(working_identities().filter(pk=OuterRef("identity_id"))))
     return (Q(tenant__sign_in_rules__require_second_factor=True) & ~gave_factor) | (
         Q(tenant__sign_in_rules__require_sso=True) & ~came_through
     )

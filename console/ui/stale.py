@@ -81,5 +81,6 @@ def _in_words(of: forms.Field, value: Any) -> Any:
         return _("Yes") if value else _("No")
     if isinstance(value, list):
         return [_in_words(of, each) for each in value]
-    names = {str(key): str(name) for key, name in flatten_choices(getattr(of, "choices", ()))}
+    choices: list[tuple[Any, Any]] = list(flatten_choices(getattr(of, "choices", ())))
+    names = {str(key): str(name) for key, name in choices}
     return names.get(str(value), "" if value is None else value)

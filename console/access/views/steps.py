@@ -28,8 +28,8 @@ def save(
 ) -> HttpResponse:
     """Run the service on the form's fields, or show the form; `layout` is for `render_form`.
 
-    `done` may be a function of the service's answer. Success leads back,
-    or to the page named `onward` of the object that the service made.
+    `done` may be a function of the service's answer. Success leads back, or to the page named
+    `onward` of the object that the service made.
     """
     if saved := submit(
         request, form, lambda data: service(actor=request.actor, **data), editing=editing

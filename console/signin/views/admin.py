@@ -33,7 +33,14 @@ from console.ui.fields import ReasonField
 from console.ui.forms import posted, submit
 
 
-class RulesForm(forms.Form):
+class ChangesForm(forms.Form):
+    """Cleans to what was changed: a second admin may confirm it days later, after other changes."""
+
+    def clean(self) -> dict[str, Any]:
+        return {name: it for name, it in self.cleaned_data.items() if name in self.changed_data}
+
+
+class RulesForm(ChangesForm):
     require_second_factor = forms.BooleanField(
         label=_("Require a second factor"),
         required=False,
@@ -85,6 +92,10 @@ class ProviderForm(forms.Form):
         initial=Admits.MAPPED.value,
         widget=forms.RadioSelect,
     )
+
+
+class ChangeProviderForm(ProviderForm, ChangesForm):
+    pass
 
 
 class NewProviderForm(ProviderForm, SecretForm):
@@ -186,7 +197,7 @@ def provider_edit(request: PageRequest, provider_id: UUID) -> HttpResponse:
     row = _administered(request, provider_id)
     return save(
         request,
-        ProviderForm(posted(request), initial=row.audit_state()),
+        ChangeProviderForm(posted(request), initial=row.audit_state()),
         partial(providers.change_provider, provider_id=provider_id),
         editing=row,
         done=_("Provider changed."),

@@ -14,7 +14,8 @@ from console.access.services.groups import add_member, create_group, remove_memb
 from console.access.services.people import change_person, set_password, set_person_active
 from console.accounts.services import invitations, resets
 from console.errors import Conflict, Forbidden, NotFound
-from console.privacy.models import TwoPersonControl
+from console.privacy.models import Confirmation, TwoPersonControl
+from console.privacy.two_person import confirm
 from console.signin.services.factors import reset_factors
 from console.signin.services.mappings import add_mapping
 from console.signin.services.providers import set_provider_active
@@ -112,6 +113,30 @@ def test_with_the_setting_one_admin_makes_no_approver_in_any_way(world, admin, p
 
     assert joined.waiting == ["Approver of Support"]
     assert not joined.person.grants.exists()
+
+
+def test_a_late_confirmation_undoes_no_change_made_since_the_asking(world, admin):
+    set_rules(actor=admin, two_person_approvers=True)
+    browser, url = world.browser("tenant_admin"), reverse("sign_in_rules")
+    browser.post(url, form_data(browser.get(url), "bind_tokens") | {"two_person_approvers": []})
+    set_rules(actor=admin, bind_tokens=True)
+
+    _, rules = confirm(actor=world.actor("second"), confirmation_id=Confirmation.objects.get().pk)
+
+    assert (rules.two_person_approvers, rules.bind_tokens) == (False, True)
+
+
+def test_a_stale_provider_form_is_refused(world, provider):
+    browser, url = world.browser("tenant_admin"), reverse("provider_edit", args=[provider.pk])
+    first, second = (form_data(browser.get(url), "admits") for _ in range(2))
+    browser.post(url, first | {"admits": "nobody"})
+
+    refused = browser.post(url, second | {"name": "Mine"})
+
+    assert refused.status_code == 409
+    browser.post(url, form_data(refused, "admits"))
+    provider.refresh_from_db()
+    assert (provider.name, provider.admits) == ("Mine", "nobody")
 
 
 def token_from(browser):
