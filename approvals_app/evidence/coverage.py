@@ -5,12 +5,19 @@ from collections.abc import Mapping, Sequence
 from copy import copy
 from uuid import UUID
 
+from django.utils import timezone
+
 from approvals_app import models
 from approvals_app.models import Approval, Citation, Policy, PolicyMatch, PolicyVersion
+from approvals_app.selectors.limits import past_shares
 from console.audit.models import Envelope, Nature
 from console.proof.verification.live import EDITED, UNRECORDED, History, fits_commitment
 from console.proof.verification.report import Fault, Report
 from console.proof.watched import cover, every_column, excuse, watch
+from console.rules import reads_of
+
+#: The variables that read the same long after a claim. Evidence can be redacted or expire.
+LASTING = {"action", "arguments", "agent", "target", "impact", "user"}
 
 
 def check_versions(
@@ -50,6 +57,31 @@ def _edited_since(
     return then.current
 
 
+def check_totals(
+    report: Report, policies: Sequence[Policy], _histories: Mapping[UUID, History]
+) -> None:
+    """Each claim in a limit's period must still add to its total what its rule gives."""
+    for policy in policies:
+        rule = policy.current.as_rule(policy.name)
+        if not (policy.active and rule.limit):
+            continue
+        read = {path[0] for source in (rule.when, rule.limit.sum) for path in reads_of(source)}
+        if not read <= LASTING:
+            report.counts["unchecked"] += 1
+            continue
+        since = timezone.now() - rule.limit.within
+        shares = past_shares(rule, rule.limit, policy.department_id, since)
+        rows = models.CountedClaim.objects.filter(policy_version=policy.current_id)
+        found = rows.filter(claimed_at__gt=since).values_list(
+            "approval", "claimed_at", "key", "amount"
+        )
+        counted = set(found)
+        due = {(row.pk, row.claimed_at, share.key, str(share.amount)) for row, share in shares}
+        if due - counted or any(amount.lstrip().startswith("-") for *_, amount in counted):
+            cause = "has a total that differs from what its claims add up to"
+            report.add(Fault.ALTERED, "policy", policy.pk, cause, policy.department_id)
+
+
 def check_indexes(
     report: Report, requests: Sequence[Approval], _histories: Mapping[UUID, History]
 ) -> None:
@@ -87,8 +119,5 @@ watch(
 )
 for model in (models.Action, models.Delegation, models.SavedReason):
     watch(model, also=every_column(model))
-excuse(
-    models.CountedClaim,
-    why="Worked out from claims and policies, which are checked, whenever a limit is switched on.",
-)
+cover(models.CountedClaim, under=Policy, by=check_totals)
 excuse(models.Viewing, why="Who has a request open. A vote keeps its own copy of what was seen.")

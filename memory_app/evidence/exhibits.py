@@ -64,7 +64,7 @@ def _version(card: Card, version: CardVersion, lens: Lens) -> list[Any]:
     value = lens.show(version.value, name=card.key or "", restricted=restricted)
     if version.standing != Status.ACTIVE:
         value = {str(version.get_standing_display()): value}
-    writer = f"{version.actor_name}\n{version.get_source_display()}"
+    writer = f"{version.writer['name']}\n{version.get_source_display()}"
     return [version.number, version.created_at, writer, review, value]
 
 

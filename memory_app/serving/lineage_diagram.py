@@ -37,7 +37,8 @@ def _source(lineage: Lineage, version: CardVersion) -> Node:
             event.pk, _words(event.type), event.run.title, reverse("event", args=[event.pk])
         )
     how = Source(version.source).label
-    return Node((version.actor_name, version.source), version.actor_name, how)
+    writer = version.writer["name"]
+    return Node((writer, version.source), writer, how)
 
 
 def _version(lineage: Lineage, version: CardVersion, source: Node) -> Node:

@@ -53,7 +53,3 @@ excuse(
     *("threads.ThreadCheckpoint", "threads.PendingWrite"),
     why="A framework's own working state, which the console never reads and no approver sees.",
 )
-excuse(
-    "passages.LogBlock",
-    why="An index that is made again from the events. What it finds is read from them.",
-)

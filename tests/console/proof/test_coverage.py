@@ -8,7 +8,15 @@ from django.apps import apps
 from django.db import transaction
 from django.utils import timezone
 
-from approvals_app.models import Action, AgentControl, Citation, Policy, PolicyMatch, PolicyVersion
+from approvals_app.models import (
+    Action,
+    AgentControl,
+    Citation,
+    CountedClaim,
+    Policy,
+    PolicyMatch,
+    PolicyVersion,
+)
 from approvals_app.services.catalogue import change_control
 from approvals_app.services.policies import set_policy_active
 from console.access.models import Department, Grant
@@ -31,7 +39,7 @@ from memory_app.services.policies import set_intake_policy
 from memory_app.serving.models import Context, ServedCard, ServedSet
 from memory_app.serving.services import serve_context
 from sessions_app.models import Event, Run, Session, StateCheckpoint
-from tests.approvals_app.factories import make_action, make_policy, make_request
+from tests.approvals_app.factories import claim, make_action, make_policy, make_request
 from tests.memory_app.factories import make_card
 from tests.sessions_app.factories import make_event, make_run
 from tests.support.evidence import clone, faults
@@ -178,6 +186,22 @@ def test_each_change_by_sql_is_named(scene):
                 transaction.set_rollback(True)
 
     assert missed == []
+
+
+def test_a_limits_total_cannot_be_lowered(world):
+    make_action(world)
+    make_policy(world, "Allow", effect="allow")
+    daily = {"sum": "arguments.amount", "per": "user", "within": 86400, "above": 200}
+    policy = make_policy(world, "Daily", effect="deny", limit=daily)
+    claim(world, make_request(world, arguments={"amount": 150.5}))
+    assert faults(world) == set()
+
+    for values in ({"amount": "1"}, {"key": "other"}, None):
+        with transaction.atomic():
+            rows = CountedClaim.objects.all()
+            assert rows.update(**values) if values else drop(rows)
+            assert faults(world) == {("altered", "policy", str(policy.pk))}
+            transaction.set_rollback(True)
 
 
 def test_the_records_of_a_pack_include_a_runs_log(scene):
