@@ -25,7 +25,7 @@ class ApprovalEvidenceQuery(Shape):
 class TargetRecordOut(Out):
     event_id = fields.Id()
     tool = serializers.CharField(allow_null=True)
-    data = fields.Json()
+    data = fields.Json()  # type: ignore[assignment]
     at = fields.Time(help_text="When the console heard of it.")
     seen_by = fields.Choice(["gateway", "agent"], help_text="Who says that the tool gave this.")
 

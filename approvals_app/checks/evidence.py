@@ -15,7 +15,7 @@ from django.utils.functional import cached_property
 from approvals_app import policy
 from approvals_app.checks import general
 from approvals_app.checks.kinds import Check, General, Result, check
-from approvals_app.checks.records import Tools, find_target
+from approvals_app.checks.records import Tools, find_target, latest_about
 from approvals_app.checks.tracing import trace
 from approvals_app.checks.values import Value, values_of
 from approvals_app.models import Action, Approval, ApprovalVersion
@@ -116,6 +116,10 @@ class Evidence:
             self._record = entries_at(Event.objects.all(), [pinned["at"]]).get(str(pinned["at"]))
         return self._record
 
+    def latest_about(self, an_id: str) -> Entry | None:
+        found = latest_about(an_id, "", self.log, self._tools())
+        return found if found and found.kind != Kind.GAP else None
+
     @cached_property
     def _catalogue(self) -> list[tuple[str, bool, bool, bool]]:
         rows = Action.objects.filter(department=self.approval.department_id)
@@ -136,7 +140,7 @@ class Evidence:
     def _search(self) -> Found:
         approval, log = self.approval, self.log
         catalogued = self.entry.target(self.arguments)
-        target_id = catalogued and catalogued["id"]
+        target_id = catalogued["id"] if catalogued else None
         found: Found = {"until": str(log.last_event_id or UUID(int=0)), "record": None}
         values: list[Value] = []
         checks: list[Check] = []

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from approvals_app.checks.values import Nature, Value
+from approvals_app.checks.wording import in_words
 from console.rules import lookup, pointer_to
 from sessions_app.passages.entries import RESULTS, Entry, Path, is_id_name, scalars_of
 
@@ -17,13 +18,13 @@ _SOME_ID = re.compile(r"""(?:id|number|no|code|ref|reference|key|sku)["']: ?["']
 _KEY = re.compile(r"""["']: ?\{""")
 
 
-def name_in(entry: Entry, value: Value, shown: Any = None) -> str:
-    """What stands beside an id in a result. `shown` is the result's data as a reader may see it."""
+def fields_beside(entry: Entry, value: Value, shown: Any = None) -> dict[str, Any]:
+    """The object whose id this is. `shown` is the result's data as a reader may see it."""
     for holder in _holders(entry, value):
         fields = lookup(entry.data if shown is None else shown, pointer_to(holder))
-        if isinstance(fields, dict) and (name := _named(fields, value)):
-            return name
-    return ""
+        if isinstance(fields, dict) and name_from(fields, value):
+            return fields
+    return {}
 
 
 def naming(value: Value, entries: Iterable[Entry]) -> Entry | None:
@@ -38,10 +39,10 @@ def naming(value: Value, entries: Iterable[Entry]) -> Entry | None:
         # Judged by the text around it first, which spares parsing each result that mentions it.
         pieces = entry.lowered.split(text, 8)
         is_own = any(_OWN_ID.search(it[-9:]) for it in pieces[:-1]) or any(map(_KEY.match, pieces))
-        if is_own and name_in(entry, value):
+        if is_own and fields_beside(entry, value):
             return entry
         if not lesser and any(_SOME_ID.search(it[-20:]) for it in pieces[:-1]):
-            lesser = entry if name_in(entry, value) else None
+            lesser = entry if fields_beside(entry, value) else None
     return lesser
 
 
@@ -62,14 +63,16 @@ def _holder(data: Any, path: Path, value: Value) -> Path | None:
     return path[:-1] if own == path[-1] and value.sought.equals(fields[own]) else None
 
 
-def _named(fields: dict[str, Any], value: Value) -> str:
+def name_from(fields: dict[str, Any], value: Value) -> str:
     for name in _NAMES:
         if words := [str(leaf) for _, leaf in scalars_of(fields.get(name))]:
             return " ".join(words[:NAME_PARTS])[: 2 * LONGEST_NAME_PART]
+    # Beside a mere reference, as in a list of payments, a number is not about the thing itself.
+    is_reference = any(value.sought.equals(it) for name, it in fields.items() if name != "id")
     parts = [
-        each[:1].upper() + each[1:] if isinstance(each, str) else f"{name.replace('_', ' ')} {each}"
+        in_words(each) if isinstance(each, str) else f"{name.replace('_', ' ')} {each}"
         for name, each in fields.items()
-        if type(each) in (str, int, float)
+        if type(each) in ((str,) if is_reference else (str, int, float))
         and not is_id_name(name)
         and 0 < len(str(each)) <= LONGEST_NAME_PART
         and not (isinstance(each, str) and value.sought.text.lower().startswith(each.lower()))

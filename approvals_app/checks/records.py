@@ -39,7 +39,7 @@ def find_target(
     """The catalogue's target, or else the agent's, or else the argument that looks like it."""
 
     def looked_up(target_id: object, kind: str) -> Target:
-        return Target(str(target_id), kind, _latest_about(str(target_id), kind, log, tools))
+        return Target(str(target_id), kind, latest_about(str(target_id), kind, log, tools))
 
     texts = {value.sought.text for value in values if value.is_traceable}
     # An agent must not get one thing judged by the record of another that it merely names.
@@ -60,7 +60,7 @@ def _kind_of(field: str) -> str:
     return noun_of(field) if is_id_name(field) else field.lower()
 
 
-def _latest_about(target_id: str, kind: str, log: Log, tools: Tools) -> Entry | None:
+def latest_about(target_id: str, kind: str, log: Log, tools: Tools) -> Entry | None:
     """An object is preferred to a list or a sentence that was fetched by the same id."""
     lesser = None
     for entry in log.entries({about_key(target_id)}):

@@ -9,7 +9,7 @@ from django.utils.functional import cached_property
 
 from approvals_app.checks.evidence import Evidence, Found
 from approvals_app.checks.kinds import Check, Origin, Result
-from approvals_app.checks.names import name_in
+from approvals_app.checks.names import fields_beside, name_from
 from approvals_app.checks.values import Value, values_of
 from approvals_app.checks.wording import detail_of, title_of
 from approvals_app.models import Approval, ApprovalVersion
@@ -48,7 +48,8 @@ class SeenValue:
     needs_source: bool
     passage: Passage | None
     card: CardVersion | None
-    #: What stands beside it, if it is an id.
+    #: If it is an id: the object that it is the id of, and a name made from that.
+    beside: dict[str, Any]
     name: str
 
 
@@ -98,6 +99,15 @@ class SeenEvidence:
     @cached_property
     def record(self) -> Passage | None:
         return self._passage(self._found["record"] or {})
+
+    @cached_property
+    def end_user_record(self) -> Passage | None:
+        """What the agent last read about the end user, unless they are the target."""
+        user_id = self.approval.session.user_id if self.record else None
+        found = self._evidence.latest_about(user_id) if user_id else None
+        if not (found and self.record) or found.position == self.record.entry.position:
+            return None
+        return Passage(found, self.shown(found.data), found.tool)
 
     @property
     def record_is_gone(self) -> bool:
@@ -157,6 +167,7 @@ class SeenEvidence:
 
     def _value(self, stored: dict[str, Any], value: Value | None) -> SeenValue:
         named = self._passage(stored, "named_at")
+        beside = fields_beside(named.entry, value, named.data) if named and value else {}
         card = stored.get("card")
         return SeenValue(
             path=self.shown(stored["path"]),
@@ -164,7 +175,8 @@ class SeenEvidence:
             needs_source=stored.get("needs_source", False),
             passage=self._passage(stored),
             card=self._cards.get((card[0], card[1])) if card else None,
-            name=name_in(named.entry, value, named.data) if named and value else "",
+            beside=beside,
+            name=name_from(beside, value) if value else "",
         )
 
     def _check(self, check: Check) -> SeenCheck:

@@ -13,7 +13,7 @@ from approvals_app.checks.values import Value, values_of
 from approvals_app.checks.wording import in_words
 from approvals_app.models import SPENT
 from approvals_app.selectors.evidence import Passage, SeenCheck, SeenEvidence, SeenValue
-from approvals_app.views.lines import Row, abridged, compared, rows_of
+from approvals_app.views.lines import Cell, Row, abridged, compared, rows_of
 from approvals_app.views.wording import Brief
 from console.text import flatten
 from console.text.mentions import Sought
@@ -25,8 +25,9 @@ KEYS = "123456789"
 #: The characters of a long text that are shown on each side of a match.
 AROUND = 900
 EARLIER_MESSAGES = 8
-#: With no more lines than this, a call and its record leave room for the guidance below them.
-SHORT_CALL = 13
+PROFILE_FIELDS = 6
+#: A message of more lines than this is run together, so that all of it fits.
+MOST_LINES = 5
 
 ICONS = {
     Origin.USER: "user",
@@ -89,19 +90,15 @@ def evidence_context(seen: SeenEvidence, earlier: Sequence[Brief], goal: str) ->
     ]
     call = _call(seen, [path for doubt in failed for path in doubt.check.paths])
     sources = [cell.note for row in call for cell in row.cells if cell.note]
-    record = _record(seen, earlier)
-    rows = [*call, *record.get("record_changes", ()), *record.get("record_lists", ())]
     return {
         "evidence": seen,
-        "room_below_call": bool(call)
-        and sum(len(row.lines) + bool(row.columns) for row in rows) <= SHORT_CALL,
         "failed_checks": failed,
         "unknown_checks": by_result[Result.UNKNOWN],
         "passed_checks": by_result[Result.PASS],
         "call_rows": call,
         "quotes": [it.quote for it in (*failed, *sources) if it.quote],
         "guidance": [line for it in seen.entry.guidance.splitlines() if (line := it.strip(" -*•"))],
-        **record,
+        **_record(seen, earlier),
         **_exchange(seen.conversation, goal),
     }
 
@@ -155,6 +152,9 @@ def _record(seen: SeenEvidence, earlier: Sequence[Brief]) -> dict[str, Any]:
     body = record.entry.body
     data = record.data if body is None or body is record.entry.data else seen.shown(body)
     changes = compared(data, seen.arguments) if isinstance(data, dict) else []
+    changes = [_filled_in(row, seen.values) for row in changes]
+    profile = seen.end_user_record
+    about_user = rows_of(profile.data) if profile and isinstance(profile.data, dict) else []
     changed = {row.name for row in changes}
     rows = [row for row in rows_of(data) if row.name not in changed]
     shown = abridged(rows)
@@ -164,6 +164,7 @@ def _record(seen: SeenEvidence, earlier: Sequence[Brief]) -> dict[str, Any]:
         "record_changes": changes,
         "record_fields": [row for row in shown if row.is_plain],
         "record_lists": [row for row in shown if not row.is_plain],
+        "profile": [row for row in about_user if row.is_plain][:PROFILE_FIELDS],
         "record_more": len(rows) - len(shown),
         "writes_since": [
             brief
@@ -176,6 +177,18 @@ def _record(seen: SeenEvidence, earlier: Sequence[Brief]) -> dict[str, Any]:
     }
 
 
+def _filled_in(row: Row, values: Sequence[SeenValue]) -> Row:
+    """A new item gets the fields that the old ones have, from the lookup that gave its id."""
+    beside = {value.path: value.beside for value in values}
+    for line in row.lines if row.columns else ():
+        known = {k: v for cell in line.cells for k, v in beside.get(cell.pointer, {}).items()}
+        lacking = set(row.columns) - {cell.label for cell in line.cells}
+        for name, value in known.items() if line.change == "added" else ():
+            if (label := name.replace("_", " ")) in lacking and not isinstance(value, dict | list):
+                line.cells.append(Cell((), label, value, borrowed=True))
+    return row
+
+
 def _exchange(conversation: Sequence[Passage], goal: str) -> dict[str, Any]:
     """What the end user asked for, the offer that they last answered, and what came after."""
     said = [(it.entry.kind == Kind.USER, _tidied(flatten(it.data))) for it in conversation]
@@ -183,19 +196,17 @@ def _exchange(conversation: Sequence[Passage], goal: str) -> dict[str, Any]:
     start = replied
     while start > 0 and said[start][0]:
         start -= 1
-    opening = "".join(goal.split())[:40]
-    # An adapter's goal is one of the end user's messages, which need not be shown twice.
-    as_goal = [
-        n for n, (_, it) in enumerate(said) if goal and "".join(it.split()).startswith(opening)
-    ]
-    earlier = enumerate(said[:start])
-    asked = [text for number, (is_user, text) in earlier if is_user and number not in as_goal]
+    asked = [text for is_user, text in said[:start] if is_user]
     left_out = max(len(asked) - EARLIER_MESSAGES, 0)
     del asked[1 : 1 + left_out]
+
+    def is_goal(text: str) -> bool:
+        """An adapter's goal is one of the end user's messages, which need not be shown twice."""
+        return bool(goal) and "".join(text.split()).startswith("".join(goal.split())[:40])
+
     return {
-        "goal": "" if as_goal and as_goal[0] >= start else goal,
-        "goal_was_said": bool(as_goal),
-        "asked": asked,
+        "goal": "" if any(map(is_goal, [*asked, *(text for _, text in said[start:])])) else goal,
+        "asked": [(text, is_goal(text)) for text in asked],
         "asked_left_out": left_out,
         "last_exchange": said[start:][-4:],
         "last_event_id": conversation[-1].entry.event_id if conversation else None,
@@ -205,4 +216,7 @@ def _exchange(conversation: Sequence[Passage], goal: str) -> dict[str, Any]:
 def _tidied(text: str) -> str:
     """Without a chat's blank lines and bold marks. The transcript has it as it was written."""
     plain = re.sub(r"(?m)^#{2,4} |\*\*", "", text)
-    return "\n".join(filter(None, map(str.strip, plain.splitlines())))
+    lines = [line for each in plain.splitlines() if (line := each.strip())]
+    if len(lines) <= MOST_LINES:
+        return "\n".join(lines)
+    return " · ".join(line.removeprefix("- ") for line in lines)

@@ -27,6 +27,8 @@ class Cell:
     value: Any
     #: Whatever the page wants to say about it.
     note: Any = None
+    #: It is not in the data, but stands beside this line's id elsewhere.
+    borrowed: bool = False
 
     @property
     def pointer(self) -> str:

@@ -41,10 +41,10 @@ def test_the_screen_leads_with_failed_checks_and_shows_what_is_needed_to_judge(w
         "Neither the end user nor any lookup gave account “ACC-666”.",
         "It has not been delivered. Status shipped",
         "5 checks passed",
-        "Refunds order A-1.",
-        "LAMP-3 Desk lamp Lookup",
-        "Status Before shipped After refunded",
         "The parcel has come back.",
+        "Refunds order A-1.",
+        "LAMP-3 (Desk lamp) Lookup",
+        "Status Before shipped After refunded",
         "My zebra lamp in order A-1 is broken",
         "The agent said Shall I refund the lamp? The end user replied Yes please",
     ]
@@ -53,6 +53,17 @@ def test_the_screen_leads_with_failed_checks_and_shows_what_is_needed_to_judge(w
         assert empty not in text
     for path in ("/approvals/", "/approvals/all/"):
         assert re.search("2 checks failed.* alice", read(world, path))
+
+
+def test_a_new_item_and_the_end_user_are_described_from_other_lookups(world, chat, refund):
+    chat.look_up(items=[{"sku": "LAMP-3", "name": "Lamp"}])
+    chat.tool("stock", {}, [{"sku": "RUG-2", "name": "Wool rug"}])
+    chat.tool("get_customer", {"id": "alice"}, {"tier": "gold"})
+
+    text = shown(world, chat.ask(order_id="A-1", items=[{"sku": "RUG-2"}]))
+
+    assert "Before LAMP-3 Lamp After RUG-2 Wool rug" in text
+    assert "The end user’s record Tier gold" in text
 
 
 def test_the_record_is_masked_until_a_recorded_reveal(world, chat, asked):
