@@ -27,7 +27,7 @@ AROUND = 900
 EARLIER_MESSAGES = 8
 PROFILE_FIELDS = 6
 #: A message of more lines than this is run together, so that all of it fits.
-MOST_LINES = 5
+MOST_LINES = 10
 
 ICONS = {
     Origin.USER: "user",
@@ -206,7 +206,7 @@ def _exchange(conversation: Sequence[Passage], goal: str) -> dict[str, Any]:
 
     return {
         "goal": "" if any(map(is_goal, [*asked, *(text for _, text in said[start:])])) else goal,
-        "asked": [(text, is_goal(text)) for text in asked],
+        "asked": asked,
         "asked_left_out": left_out,
         "last_exchange": said[start:][-4:],
         "last_event_id": conversation[-1].entry.event_id if conversation else None,

@@ -68,7 +68,7 @@ actions:
       additionalProperties: false
       properties: {reservation_id: {type: string}}
     guidance: |
-      The customer asked to cancel this very reservation, and confirmed it.
+      The customer asked to cancel this very reservation and confirmed it, and none of it has been flown.
       Business class, a booking under 24 hours old, or a flight that the airline cancelled: allowed.
       Otherwise it needs insurance, and the reason must be health or weather.
     checks:
