@@ -87,7 +87,11 @@ class Evidence:
         """The result of one of the action's own checks."""
         outcome = cel.evaluate(own["rule"], self.context_for(own["rule"]))
         result = Result.UNKNOWN if outcome.failed else Result.PASS if outcome.value else Result.FAIL
-        said = {"rule": own["rule"], "message": own.get("message"), "error": outcome.reason}
+        said: dict[str, Any] = {
+            "rule": own["rule"],
+            "message": own.get("message"),
+            "error": outcome.reason,
+        }
         return check(own["name"], result, **said)
 
     def context_for(self, rule: str) -> dict[str, Any]:

@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
+from uuid import UUID
 
 from django.db.models import Q, QuerySet
 
@@ -179,7 +180,7 @@ def failing_rules(approval: Approval) -> list[Match]:
     """Of the `sample` rules that let this request run, those whose spot checks are failing."""
 
     def fails(match: Match) -> bool:
-        caught = PolicyMatch.objects.filter(policy_version__policy=match.policy_id)
+        caught = PolicyMatch.objects.filter(policy_version__policy=UUID(match.policy_id))
         rows = Approval.objects.filter(pk__in=caught.values("approval"))
         return latest_spot_checks(rows).objected >= CONCERNS
 

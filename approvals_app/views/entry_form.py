@@ -77,7 +77,8 @@ class EntryForm(forms.Form):
     reason = ReasonField(required=False)
 
     def __init__(self, *args: Any, entry: Entry | None = None, **options: Any) -> None:
-        super().__init__(*args, initial=asdict(entry) if entry else None, **options)
+        super().__init__(*args, **options)
+        self.initial = asdict(entry) if entry else {}
         checks = entry.checks if entry else ()
         posted = (re.fullmatch(r"check_(\d\d?)_name", name) for name in self.data)
         sent = max((int(it[1]) + 1 for it in posted if it), default=0)

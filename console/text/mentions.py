@@ -21,17 +21,21 @@ _JOINTS = ("[.@]", "[.@/+-]")
 _CUT_BEFORE = [re.compile(rf"(?:(?<={LETTER})|(?<={LETTER}{it})){LETTER}") for it in _JOINTS]
 _CUT_AFTER = [re.compile(rf"(?<={LETTER}){it}?{LETTER}") for it in _JOINTS]
 _DECIMAL = re.compile(r"-?(?:0|[1-9]\d{0,14})(?:\.\d{1,9})?")
+_ISO_DAY = re.compile(r"\d{4}-\d\d-\d\d")
 _TIME_OF_DAY = re.compile(r"(?:[T ]\d\d:\d\d[\d:.+Z-]*)?")
 #: An account or telephone number, which people type in groups.
 _GROUPED = re.compile(r"\+?(?=(?:\D*\d){7})[A-Za-z\d ()-]{8,40}")
 
 
-def keys_in(text: str) -> set[str]:
-    """For an index: a text that mentions a value has every one of some set in its `keys`."""
+def keys_in(prose: str, data: str = "") -> set[str]:
+    """For an index: a text that mentions a value has every one of some set in its `keys`.
+
+    In `data`, which a program wrote, no other spellings are looked for. That is much quicker.
+    """
     return {
-        *_TOKEN.findall(text.lower()),
-        *(_day_key(day) for day, _ in days_in(text)),
-        *(_amount_key(amount) for amount, _ in amounts_in(text)),
+        *_TOKEN.findall(f"{prose}\n{data}".lower()),
+        *(_day_key(day) for day, _ in days_in(" ".join([prose, *set(_ISO_DAY.findall(data))]))),
+        *(_amount_key(amount) for amount, _ in amounts_in(prose)),
     }
 
 

@@ -42,6 +42,7 @@ MARGIN = 16
 NEWEST = BLOCK + 2 * MARGIN
 #: The most that one reading does. Past these it is not `complete`.
 MOST_BLOCKS_READ = 24
+MOST_CHARACTERS_READ = 1_500_000
 MOST_CHARACTERS_INDEXED = 8_000_000
 
 GAP_KEY = "a gap"
@@ -64,12 +65,13 @@ class Log:
     #: Blocks that were missing. A service may store them, to spare the next reader the work.
     new_blocks: list[LogBlock] = field(default_factory=list)
     _cut_short: bool = False
+    _characters_left: int = MOST_CHARACTERS_READ
     _read: dict[UUID, list[Entry]] = field(default_factory=dict)
 
     @cached_property
     def newest(self) -> list[Entry]:
         """Newest first."""
-        return _entries(self._newest_rows, skip=MARGIN if self._is_long else 0)
+        return self._entries(self._newest_rows, skip=MARGIN if self._is_long else 0)
 
     @property
     def last_event_id(self) -> UUID | None:
@@ -93,16 +95,26 @@ class Log:
     def older(self, *keys: set[str]) -> Iterator[Entry]:
         for block in self._blocks_with(keys):
             if block.last_event not in self._read:
-                if len(self._read) >= MOST_BLOCKS_READ:
+                if len(self._read) >= MOST_BLOCKS_READ or self._characters_left < 0:
                     self._cut_short = True
                     return
                 rows = self._rows().filter(pk__lte=block.last_event).order_by("-id")
                 self._read[block.last_event] = [
                     entry
-                    for entry in _entries(list(rows[: BLOCK + MARGIN]))
+                    for entry in self._entries(list(rows[: BLOCK + MARGIN]))
                     if block.first_event <= entry.event_id < self._newest_start
                 ]
             yield from self._read[block.last_event]
+
+    def _entries(self, newest_first: list[Row], skip: int = 0) -> list[Entry]:
+        """Once the allowance of characters is spent, what is older is a gap."""
+        rows: list[Row] = []
+        for event_id, kind, text, at in newest_first:
+            self._characters_left -= len(text or "") if len(text or "") <= LARGEST_EVENT else 0
+            is_read = self._characters_left >= 0
+            self._cut_short |= not is_read
+            rows.insert(0, (event_id, kind if is_read else eventtypes.ERASED, text, at))
+        return [entry for entry in read_entries(rows) if entry.event_id >= rows[skip][0]][::-1]
 
     def _rows(self) -> QuerySet[Event, Row]:
         events = Event.objects.filter(session=self.session_id, type__in=TYPES)
@@ -174,17 +186,14 @@ def entries_at(events: QuerySet[Event], positions: Iterable[Position]) -> dict[s
     return {str(entry.position): entry for entry in found if entry.kind != Kind.GAP}
 
 
-def _entries(newest_first: list[Row], skip: int = 0) -> list[Entry]:
-    rows = newest_first[::-1]
-    return [entry for entry in read_entries(rows) if entry.event_id >= rows[skip][0]][::-1]
-
-
 def _keys(entries: Iterable[Entry]) -> set[str]:
-    keys, texts = set(), []
+    keys: set[str] = set()
+    prose: list[str] = []
+    data: list[str] = []
     for entry in entries:
         if entry.kind in (Kind.AGENT, Kind.CALL):
             continue
-        texts.append(entry.lowered)
+        (prose if isinstance(entry.data, str) else data).append(entry.lowered)
         if entry.kind == Kind.GAP:
             keys.add(GAP_KEY)
         if entry.kind == Kind.RESULT:
@@ -192,7 +201,7 @@ def _keys(entries: Iterable[Entry]) -> set[str]:
         if entry.tool:
             keys |= {result_key(entry.tool), result_key(entry.tool, failed=entry.is_error)}
         keys |= {about_key(name) for name in (entry.own_id, entry.asked_by) if name}
-    return keys | keys_in("\n".join(texts))
+    return keys | keys_in("\n".join(prose), "\n".join(data))
 
 
 def _hashed(key: str) -> bytes:

@@ -8,6 +8,7 @@ from approvals_app.checks.kinds import General
 from approvals_app.models import ApprovalVersion
 from approvals_app.services.requests import revise_request
 from sessions_app.passages.entries import LARGEST_EVENT
+from sessions_app.passages.log import MOST_CHARACTERS_READ
 from sessions_app.passages.models import LogBlock
 from tests.approvals_app.checks.conftest import ORDER, Chat
 from tests.approvals_app.factories import claim, make_action, make_request, report, vote
@@ -242,6 +243,18 @@ def test_an_odd_result_stops_no_request_and_no_page(world, chat, caplog, result)
     assert len(chat.results(request)) == len(General)
     assert world.browser("approver").get(f"/approvals/{request.pk}/").status_code == 200
     assert "could not be found" not in caplog.text
+
+
+def test_many_large_results_are_not_all_read(chat):
+    chat.user("Refund A-1 to ACC-1")
+    for _ in range(MOST_CHARACTERS_READ // 100_000 + 1):
+        chat.tool("report", {}, "x" * 100_000)
+    looked_up = chat.look_up()
+
+    request = chat.ask(order_id="A-1", account="ACC-1")
+
+    assert chat.evidence(request)["record"]["event_id"] == str(looked_up.pk)
+    assert chat.results(request)["values_have_sources"] == "unknown"
 
 
 def test_a_call_with_too_many_values_is_unknown(chat):

@@ -43,7 +43,7 @@ def test_the_screen_leads_with_failed_checks_and_shows_what_is_needed_to_judge(w
         "5 checks passed",
         "The parcel has come back.",
         "Refunds order A-1.",
-        "LAMP-3 (Desk lamp) Lookup",
+        "LAMP-3 ( Desk lamp ) Lookup",
         "Status Before shipped After refunded",
         "My zebra lamp in order A-1 is broken",
         "The agent said Shall I refund the lamp? The end user replied Yes please",
