@@ -69,7 +69,10 @@ def test_a_key_that_differs_adds_something(left, right, value):
     [
         ("seat_preference", "the user prefers a WINDOW-seat on long flights!"),
         ("note_7", "Note: Customer really likes window seats on long flights"),
-        (str(new_id()), "The customer said that they always love a window seat on long flights."),
+        (
+            "01a2cab0-7263-7621-ab32-051503cb4c57",
+            "The customer said that they always love a window seat on long flights.",
+        ),
     ],
 )
 def test_framing_and_idle_keys_add_nothing(key, value):
