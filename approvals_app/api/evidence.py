@@ -6,6 +6,7 @@ from uuid import UUID
 from rest_framework import serializers
 
 from approvals_app.checks.kinds import Origin, Result
+from approvals_app.policy.limits import as_text
 from approvals_app.selectors.evidence import Passage, SeenEvidence
 from approvals_app.selectors.policies import LimitUse, limits_on
 from approvals_app.selectors.requests import versions_for
@@ -113,8 +114,8 @@ def _limit(use: LimitUse) -> dict[str, Any]:
     return {
         "policy_id": use.match.policy_id,
         "name": use.match.name,
-        "above": f"{use.limit.above:f}",
-        **{name: None if error else f"{total:f}" for name, total in totals.items()},
+        "above": as_text(use.limit.above),
+        **{name: None if error else as_text(total) for name, total in totals.items()},
         "error": error,
     }
 

@@ -9,6 +9,7 @@ from django.utils import timezone
 
 from approvals_app import models
 from approvals_app.models import Approval, Citation, Policy, PolicyMatch, PolicyVersion
+from approvals_app.policy.limits import as_text
 from approvals_app.selectors.limits import past_shares
 from console.audit.models import Envelope, Nature
 from console.proof.verification.live import EDITED, UNRECORDED, History, fits_commitment
@@ -76,7 +77,7 @@ def check_totals(
             "approval", "claimed_at", "key", "amount"
         )
         counted = set(found)
-        due = {(row.pk, row.claimed_at, share.key, str(share.amount)) for row, share in shares}
+        due = {(row.pk, row.claimed_at, share.key, as_text(share.amount)) for row, share in shares}
         if due - counted or any(amount.lstrip().startswith("-") for *_, amount in counted):
             cause = "has a total that differs from what its claims add up to"
             report.add(Fault.ALTERED, "policy", policy.pk, cause, policy.department_id)

@@ -59,5 +59,10 @@ def times(amount: Decimal, count: int) -> Decimal:
     return _EXACT.multiply(amount, count)
 
 
+def as_text(amount: Decimal) -> str:
+    """The same for 20 and 20.0."""
+    return f"{amount.normalize(_EXACT):f}"
+
+
 def spelled(amount: Decimal) -> str:
     return f"{amount.normalize(_EXACT):,f}"

@@ -8,6 +8,7 @@ from django.utils import timezone
 
 from approvals_app.models import Approval, CountedClaim, Policy
 from approvals_app.policy import Rule, Share, concerns, share_of
+from approvals_app.policy.limits import as_text
 from approvals_app.selectors.limits import call_of, past_shares
 from approvals_app.selectors.policies import entry_of
 from console.db import advisory_lock
@@ -62,6 +63,6 @@ def _row(rule: Rule, approval: Approval, share: Share) -> CountedClaim:
         approval_id=approval.pk,
         claimed_at=approval.claimed_at or timezone.now(),
         key=share.key,
-        amount=str(share.amount),
+        amount=as_text(share.amount),
         is_personal=bool(rule.limit and rule.limit.is_personal),
     )

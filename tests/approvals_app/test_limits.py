@@ -25,7 +25,7 @@ from tests.approvals_app.pages.helpers import read, shown, text_of
 from tests.approvals_app.test_races import codes
 from tests.sessions_app.factories import make_run
 from tests.support.database import count_queries
-from tests.support.evidence import faults
+from tests.support.evidence import edit, faults
 from tests.support.races import at_once
 
 DAILY = {"sum": "arguments.amount", "per": "user", "within": 86400, "above": 200}
@@ -115,6 +115,14 @@ def test_an_odd_amount_makes_no_room_and_never_slips_under(world):
         assert "This call cannot be counted" in shown(world, request)
         claim(world, vote(world, request))
     assert used(world, ask(world, 1)) == "150"
+
+
+def test_verification_finds_a_total_that_was_lowered(world):
+    policy = limit(world)
+    lowered, *_ = [spend(world, amount) for amount in (10, 20.0, 0.5)]
+    assert faults(world) == set()
+    edit(CountedClaim.objects.filter(approval=lowered), amount="1")
+    assert {str(pk) for *_, pk in faults(world)} == {str(policy.pk)}
 
 
 def test_decimals_are_added_exactly(world):
