@@ -24,7 +24,7 @@ from console.paging import chunks
 def total_of(rule: Rule, limit: Limit, key: str, at: datetime | None = None) -> Decimal:
     """Now, or just before `at`."""
     rows = CountedClaim.objects.filter(
-        policy_version=rule.match.policy_version_id,
+        policy_version=UUID(rule.match.policy_version_id),
         key=key,
         claimed_at__gt=(at or timezone.now()) - limit.within,
     )
@@ -80,7 +80,7 @@ class PastTotals:
     def _running_totals(
         self, rule: Rule, limit: Limit
     ) -> dict[str, list[tuple[datetime, Decimal]]]:
-        steps = defaultdict(list)
+        steps: dict[str, list[tuple[datetime, Decimal]]] = defaultdict(list)
         for row, share in past_shares(rule, limit, self.department_id, self.since - limit.within):
             start = row.claimed_at or self.since
             end = start + limit.within
