@@ -152,7 +152,7 @@ def test_the_pack_page_says_whether_a_search_narrows_it(world):
         for query in ("subject=&unseen=", "subject=al&case_id=7")
     )
 
-    assert "It covers every action" in whole
+    assert "It covers all the actions" in whole
     assert "match your search (Data subject, Case)" in narrowed
 
 
