@@ -15,19 +15,13 @@ from approvals_app.models import (
     Status,
     Vote,
 )
-from approvals_app.policy import Effect, Level, Verdict
+from approvals_app.policy import Effect, Level, Note, Verdict
 from approvals_app.selectors.requests import votes_with_people
 from approvals_app.selectors.showing import NOT_ENFORCED, described, reason_for
 from console.access.models import Person
 from console.api import fields
 from console.api.fields import Out
 from console.screening import mask
-
-#: Programs were told that these are all the codes, so a later note is given only in words.
-NOTE_CODES = [
-    *("read_only", "no_match", "uncatalogued", "schema_failed"),
-    *("rated_high", "sources_changed", "carried_over"),
-]
 
 
 def text(help_text: str | None = None) -> serializers.CharField:
@@ -46,8 +40,7 @@ class PolicyMatchOut(Out):
 class VerdictOut(Out):
     effect = fields.Choice(Effect.values)
     matches = PolicyMatchOut(many=True)
-    notes = fields.List(fields.Choice(NOTE_CODES))
-    explanations = fields.List(serializers.CharField(), help_text="These and others, in words.")
+    notes = fields.List(fields.Choice(Note.values))
     fresh_factor = serializers.BooleanField(help_text="Deciding takes a fresh second factor.")
 
     def to_representation(self, instance: Verdict) -> dict[str, Any]:
@@ -181,8 +174,7 @@ def _verdict(verdict: Verdict) -> dict[str, Any]:
     return {
         "effect": verdict.effect,
         "matches": matches,
-        "notes": [note for note in verdict.notes if note in NOTE_CODES],
-        "explanations": verdict.explanations,
+        "notes": list(verdict.notes),
         "fresh_factor": verdict.fresh_factor,
     }
 

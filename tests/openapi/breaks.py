@@ -8,6 +8,8 @@ ANYTHING = frozenset({"array", "boolean", "integer", "null", "number", "object",
 UPPER_BOUNDS = ("maximum", "exclusiveMaximum", "maxLength", "maxItems", "maxProperties")
 LOWER_BOUNDS = ("minimum", "exclusiveMinimum", "minLength", "minItems", "minProperties")
 REMARKS = {"title", "description", "example", "examples", "deprecated", "readOnly", "writeOnly"}
+# A hash of the choices, which change no more than `enum` shows, and that is judged.
+REMARKS.add("x-spec-enum-id")
 UNDERSTOOD = {
     *("type", "enum", "format", "pattern", "default"),
     *("items", "properties", "required", "additionalProperties"),
