@@ -9,15 +9,17 @@ import os
 import sys
 from contextlib import nullcontext
 from importlib import metadata
+from typing import Any
 
 import django
 from django.core.exceptions import ImproperlyConfigured
 from django.core.management import BaseCommand, CommandError, get_commands, load_command_class
-from django.db import DatabaseError
+from django.db import DatabaseError, connection
 
 from console.discovery import our_apps
 from console.errors import Problem
 from console.server import launch
+from console.server.first_schema import create_if_empty
 from console.server.schema import migration_lock
 
 DJANGO_COMMANDS = (
@@ -109,7 +111,14 @@ def _run(name: str, arguments: list[str]) -> None:
         cause = str(error).removeprefix("Error: ")
         raise CommandError(f"{cause}. See 'memwarden {name} --help'.", returncode=2) from error
     with migration_lock() if name == "migrate" else nullcontext():
+        if name == "migrate" and _means_everything(options) and create_if_empty(connection):
+            print("The database was empty, and now has its tables.")
         command.execute(*options.pop("args", ()), **options)
+
+
+def _means_everything(options: dict[str, Any]) -> bool:
+    narrower = ("app_label", "check_unapplied", "fake", "fake_initial", "plan", "prune")
+    return not any(options[name] for name in narrower)
 
 
 def _overview(names: list[str]) -> str:

@@ -10,6 +10,7 @@ from django.db.migrations.executor import MigrationExecutor
 
 from console.backup import loading, reading, schema
 from console.backup.archive import Section
+from console.server.first_schema import create_if_empty
 
 #: With no path, SQLite makes a file that has no name, so not even a crash leaves content behind.
 NAMELESS = "file:"
@@ -22,8 +23,7 @@ def upgraded(
     scratch = DatabaseWrapper(sqlite_settings(NAMELESS))
     try:
         with _as_default(scratch):
-            executor = MigrationExecutor(scratch)
-            executor.migrate(_newest(executor, migrations))
+            create_if_empty(scratch, migrations)
             _fill(scratch, schema.tables_after(migrations), sections)
             executor = MigrationExecutor(scratch)
             executor.migrate(executor.loader.graph.leaf_nodes())
@@ -35,13 +35,6 @@ def upgraded(
 def sqlite_settings(name: str, **options: Any) -> dict[str, Any]:
     given = {"ENGINE": "django.db.backends.sqlite3", "NAME": name, "OPTIONS": options}
     return dict(connections.configure_settings({DEFAULT_DB_ALIAS: given})[DEFAULT_DB_ALIAS])
-
-
-def _newest(executor: Any, migrations: Collection[schema.Migration]) -> list[schema.Migration]:
-    """Each app's last. Naming one that is already applied would mean going back to it."""
-    nodes = executor.loader.graph.node_map
-    had = {each for each in migrations if each in nodes}
-    return sorted(each for each in had if not had & {child.key for child in nodes[each].children})
 
 
 def _fill(scratch: Any, tables: schema.Tables, sections: Iterable[Section]) -> None:

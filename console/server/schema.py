@@ -12,6 +12,7 @@ from django.db import connection
 from django.db.migrations.executor import MigrationExecutor
 
 from console.discovery import our_apps
+from console.server.first_schema import create_if_empty
 
 MIGRATION_LOCK = int.from_bytes(b"memwardn")
 CONNECT_SECONDS = 5
@@ -32,6 +33,7 @@ def prepare_database(*, always_migrate: bool = False) -> None:
                 f"The database is {len(pending)} migration(s) behind this version. "
                 "Back it up, then run 'memwarden migrate'."
             )
+        create_if_empty(connection)
         call_command("migrate", interactive=False, verbosity=0, skip_checks=True)
 
 

@@ -283,7 +283,8 @@ class Template:
 @pytest.fixture(scope="session")
 def migrated_template(tmp_path_factory):
     """Copied for each test database and server, and kept until the migrations change."""
-    sources = [*CHECKOUT.glob("[!.]*/**/migrations/*.py"), *CHECKOUT.glob("console/*/guards.py")]
+    patterns = ("[!.]*/**/migrations/*.py", "console/*/guards.py", "console/*/first_schema.py")
+    sources = [path for pattern in patterns for path in CHECKOUT.glob(pattern)]
     schema = b"".join(path.read_bytes() for path in sorted(sources))
     name = f"test_template_{hashlib.sha256(schema + django.__version__.encode()).hexdigest()[:16]}"
     folder = Path(tempfile.gettempdir(), f"memwarden-templates-{os.getuid()}")

@@ -8,7 +8,7 @@ from uuid import UUID
 import pytest
 import time_machine
 from django.contrib.auth.models import Group
-from django.core.management import CommandError
+from django.core.management import CommandError, call_command
 from django.db import OperationalError, connection
 from django.db.migrations.executor import MigrationExecutor
 
@@ -45,6 +45,12 @@ ROUTES = [
     ("agents/", "access_agent", {"slug": "slug"}),
     ("destinations/", "notifications_destination", {"name": "name"}),
 ]
+DEFINITIONS = {
+    "sqlite": "SELECT name, sql FROM sqlite_master WHERE type != 'table' AND sql IS NOT NULL",
+    "postgresql": "SELECT indexname, regexp_replace(indexdef, 'WHERE .*', 'WHERE') FROM pg_indexes "
+    "WHERE schemaname = 'public' UNION ALL "
+    "SELECT tgname, pg_get_triggerdef(oid) FROM pg_trigger WHERE NOT tgisinternal",
+}
 
 
 @pytest.fixture(params=RELEASES, ids=str)
@@ -102,13 +108,40 @@ def test_this_version_has_its_fixture():
 
 
 def test_its_database_migrates_and_reads_whole(release, machine):
+    machine()
+    made_anew = layout()
     server = machine(release.facts["secret_key"], migrated=False)
     release.unpack(database_of(server))
 
     prepare_database(always_migrate=True)
 
+    assert layout() == made_anew
     assert_nothing_lost(release)
     assert_reads_whole(release)
+
+
+@pytest.mark.slow
+def test_a_new_database_is_what_replaying_every_migration_makes(machine):
+    machine()
+    made_at_once = layout()
+    machine(migrated=False)
+
+    call_command("migrate", verbosity=0, skip_checks=True)
+
+    assert layout() == made_at_once
+
+
+def layout():
+    """Columns, keys, checks, indexes, triggers and migrations, whatever their order."""
+    found, look = {"migrations": schema.applied(connection)}, connection.introspection
+    with connection.cursor() as cursor:
+        for table in look.table_names(cursor):
+            for column in look.get_table_description(cursor, table):
+                found[table, column.name] = column
+            rules = look.get_constraints(cursor, table).values()
+            found[table] = sorted(json.dumps(rule, sort_keys=True) for rule in rules)
+        cursor.execute(DEFINITIONS[connection.vendor])
+        return found | dict(cursor.fetchall())
 
 
 def test_its_backup_restores_and_reads_whole(release, machine, run):
