@@ -65,6 +65,7 @@ INSTALLED_APPS = [
     "memory_app.evidence",
     "memory_app.cleanup",
     "approvals_app",
+    "approvals_app.checker",
     "approvals_app.evidence",
     "approvals_app.dashboard",
     "django.contrib.auth",

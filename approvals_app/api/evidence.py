@@ -45,6 +45,7 @@ class CheckOut(Out):
     detail = serializers.CharField()
     paths = fields.List(serializers.CharField(), help_text="The arguments that it is about.")
     event_id = fields.Id(required=False)
+    by_checker = serializers.BooleanField(required=False, help_text="True if the checker made it.")
 
 
 class LimitUseOut(Out):
@@ -74,6 +75,7 @@ class ApprovalEvidenceOut(Out):
         checks = [
             {"name": it.name, "result": it.result, "detail": it.detail, "paths": it.paths}
             | _event(it.passage)
+            | ({"by_checker": True} if it.by_checker else {})
             for it in instance.checks
         ]
         is_present = instance.version.number == instance.approval.version

@@ -14,7 +14,8 @@ from django.utils.functional import cached_property
 
 from approvals_app import policy
 from approvals_app.checks import general
-from approvals_app.checks.kinds import Check, General, Result, check
+from approvals_app.checks.answers import answered_checks
+from approvals_app.checks.kinds import AWAITED, Check, General, Result, check
 from approvals_app.checks.records import Tools, find_target, latest_about
 from approvals_app.checks.tracing import trace
 from approvals_app.checks.values import Value, values_of
@@ -29,7 +30,8 @@ logger = logging.getLogger(__name__)
 MOST_VALUES = 300
 MOST_CPU_SECONDS = 1.0
 
-#: {until, record: {at, tool} or None, values: [{path, origin, at?, card?, …}], checks}
+#: {until, record: {at, tool} or None, values: [{path, origin, at?, card?, …}], checks,
+#: checker?}. `checker` says that this version was put to the action's checker.
 Found = dict[str, Any]
 
 
@@ -47,6 +49,8 @@ class Evidence:
     #: As for `Log`.
     until: UUID | None = None
     found: Found | None = None
+    #: None while a new version is judged.
+    version: ApprovalVersion | None = None
     _record: Entry | None = None
 
     #: The fields of a version that `of` needs.
@@ -57,7 +61,7 @@ class Evidence:
         """As it was pinned. Where nothing was, it is found in the log as that stood then."""
         until = UUID(version.evidence["until"]) if version.evidence else version.pk
         arguments = version.arguments or {}
-        return cls(approval, entry, arguments, version.created_at, until, version.evidence)
+        return cls(approval, entry, arguments, version.created_at, until, version.evidence, version)
 
     @classmethod
     def present(cls, approval: Approval, entry: policy.Entry) -> Self:
@@ -71,11 +75,24 @@ class Evidence:
     def find(self) -> Found:
         if self.found is None:
             self.found = self._search()
-            self.found["checks"] = self.checks()
+            self.found["checks"] = self._made_here()
+            if self.version is None and self._has_checker:
+                self.found["checker"] = True
         return self.found
 
     def checks(self) -> list[Check]:
         """By this catalogue entry: a check that was added or changed since is tried afresh."""
+        return self._with_answer(self._made_here())
+
+    def pinned_checks(self) -> list[Check]:
+        return self._with_answer(self.find()["checks"])
+
+    def _with_answer(self, checks: list[Check]) -> list[Check]:
+        if not self.find().get("checker"):
+            return checks
+        return checks + answered_checks(self.version, (each["name"] for each in checks))
+
+    def _made_here(self) -> list[Check]:
         pinned = self.find()["checks"]
         kept = [it for it in pinned if "rule" not in it and it["name"] not in self.entry.checks_off]
         own = {(it["name"], it["rule"]): it for it in pinned if "rule" in it}
@@ -111,8 +128,20 @@ class Evidence:
         if "results" in names:
             variables["results"] = self._results(path for path in paths if path[0] == "results")
         if "checks" in names:
-            variables["checks"] = {each["name"]: each["result"] for each in self.checks()}
+            variables |= self._check_results(path for path in paths if path[0] == "checks")
         return variables
+
+    def _check_results(self, paths: Iterable[Sequence[str]]) -> dict[str, Any]:
+        checks = self.checks()
+        results = {each["name"]: each["result"] for each in checks}
+        lacking = next((it for it in checks if it.get("by_checker") and "why" in it), None)
+        if lacking is None:
+            return {"checks": results}
+        # With no answer, any other name that a rule reads may be one of the checker's.
+        named = {path[1] for path in paths if len(path) > 1} - results.keys()
+        results |= dict.fromkeys(named, Result.UNKNOWN.value)
+        awaited = [lacking["name"], *named] if lacking["why"] == AWAITED else []
+        return {"checks": results, policy.AWAITED: awaited}
 
     @property
     def record(self) -> Entry | None:
@@ -125,9 +154,14 @@ class Evidence:
         return found if found and found.kind != Kind.GAP else None
 
     @cached_property
-    def _catalogue(self) -> list[tuple[str, bool, bool, bool]]:
+    def _catalogue(self) -> list[tuple[str, bool, bool, bool, bool | None]]:
         rows = Action.objects.filter(department=self.approval.department_id)
-        return list(rows.values_list("name", "untrusted", "catalogued", "read_only"))
+        columns = ("name", "untrusted", "catalogued", "read_only", "checker__is_active")
+        return list(rows.values_list(*columns))
+
+    @property
+    def _has_checker(self) -> bool:
+        return any(has for name, *_, has in self._catalogue if name == self.approval.action)
 
     def _results(self, paths: Iterable[Sequence[str]]) -> dict[str, Any]:
         tools = {path[1] if len(path) > 1 else None for path in paths}
@@ -182,7 +216,7 @@ class Evidence:
 
     def _tools(self) -> Tools:
         rows = self._catalogue
-        writing = {name for name, _, catalogued, read_only in rows if catalogued and not read_only}
+        writing = {name for name, _, known, read_only, _ in rows if known and not read_only}
         writing |= set() if self.entry.read_only else {self.approval.action}
         return Tools({name for name, untrusted, *_ in rows if untrusted}, writing)
 

@@ -1,5 +1,6 @@
 """The vocabulary of checks."""
 
+from collections.abc import Iterable
 from typing import Any
 
 from django.db import models
@@ -8,6 +9,10 @@ from django.utils.translation import gettext_lazy as _
 #: {name, result, why?, paths?, at?, requests?, rule?, message?}. `why` is a code for the sentence,
 #: `paths` point into the arguments, `at` is a position in the log, and `requests` are ids.
 Check = dict[str, Any]
+
+#: The one check that stands for a checker's answer while that is awaited, or if it is unusable.
+CHECKER = "checker"
+AWAITED = "checker_awaited"
 
 
 class Result(models.TextChoices):
@@ -39,6 +44,10 @@ class General(models.TextChoices):
     ATTEMPT = "no_failed_attempt", _("No failed attempt")
     REPEAT = "not_a_repeat", _("Not a repeat")
     UNTRUSTED = "no_untrusted_values", _("No untrusted values")
+
+
+def failed_among(checks: Iterable[Check]) -> list[str]:
+    return [each["name"] for each in checks if each["result"] == Result.FAIL]
 
 
 def check(name: str, result: Result, why: str = "", **links: Any) -> Check:

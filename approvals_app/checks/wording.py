@@ -26,6 +26,22 @@ _WHY = {
     "unreadable": gettext_lazy("The session’s log could not be read."),
     "nothing_nested": gettext_lazy("The call has no values that must go together."),
     "none_marked": gettext_lazy("The catalogue marks no tool as untrusted."),
+    "checker_awaited": gettext_lazy("The action’s checker has not answered yet."),
+    "checker_slow": gettext_lazy("The checker did not answer in time."),
+    "checker_unreachable": gettext_lazy("The checker could not be reached, or broke off."),
+    "checker_status": gettext_lazy("The checker answered with an error or a redirect."),
+    "checker_too_large": gettext_lazy("The checker’s answer was too large."),
+    "checker_malformed": gettext_lazy("The checker’s answer was not a list of checks."),
+    "checker_overdue": gettext_lazy("No background worker brought the checker’s answer in time."),
+    "checker_not_sent": gettext_lazy(
+        "Nothing was sent: the checker was removed, or the console may no longer use its address."
+    ),
+}
+#: For a reader who may not see the checker's own words, or if it gave none.
+_ANSWERED = {
+    Result.PASS: gettext_lazy("The call passed this check."),
+    Result.FAIL: gettext_lazy("The call failed this check."),
+    Result.UNKNOWN: gettext_lazy("The checker could not tell."),
 }
 _PASSED = {
     General.SOURCES: gettext_lazy("Every id, name and date in the call has a source."),
@@ -59,6 +75,8 @@ def detail_of(check: Check, arguments: Any) -> str:
     name, result = check["name"], check["result"]
     if why := check.get("why"):
         return str(_WHY[why])
+    if check.get("by_checker"):
+        return str(_ANSWERED[result])
     if name not in General.values:
         return _own_detail(check)
     if result == Result.PASS:

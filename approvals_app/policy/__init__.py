@@ -9,6 +9,7 @@ Entry is an action as the catalogue describes it; `entry.target(arguments)` and
 
 from approvals_app.policy.catalogue import Entry, Level, check_wording, risk_of
 from approvals_app.policy.evaluation import (
+    AWAITED,
     VARIABLES,
     Proposal,
     Rule,
@@ -23,6 +24,7 @@ from approvals_app.policy.quorum import Progress, Tally, Voter, tally
 from approvals_app.policy.verdicts import Effect, Match, Note, Requirement, Stage, Verdict
 
 __all__ = [
+    "AWAITED",
     "VARIABLES",
     "Effect",
     "Entry",

@@ -20,6 +20,8 @@ from console.rules.expressions import Given
 #: These take work to find, so they are fetched only for a rule that cannot do without them.
 EVIDENCE = ("record", "user", "results", "checks")
 VARIABLES = ("action", "arguments", "target", "impact", "agent", "now", *EVIDENCE)
+#: Beside them, and for no rule to read: the names of the checks that a checker has yet to answer.
+AWAITED = "awaited"
 
 View = dict[str, Any]
 
@@ -70,7 +72,14 @@ def evaluate(
     rules: Iterable[Rule], entry: Entry, proposal: Proposal, totals: Totals | None = None
 ) -> Verdict:
     views = views_of(entry, proposal)
-    tried = [(rule, *outcomes_of(rule.when, views, proposal)) for rule in rules]
+    tried, waiting = [], []
+    for rule in rules:
+        outcomes, in_doubt = outcomes_of(rule.when, views, proposal)
+        holds = not in_doubt and all(outcome.is_true for outcome in outcomes)
+        if (rule.verdict.runs_unseen or not holds) and _awaits_answer(rule.when, views, proposal):
+            waiting.append(rule.verdict)
+        else:
+            tried.append((rule, outcomes, in_doubt))
     found = [
         limited
         for rule, outcomes, _ in tried
@@ -79,24 +88,54 @@ def evaluate(
     ]
     if entry.read_only:
         found.insert(0, Verdict(Effect.ALLOW.value, notes=(Note.READ_ONLY.value,)))
-    verdict = (
-        reduce(Verdict.joined, found)
-        if found
-        else Verdict(Effect.ALLOW.value).needing_a_person(Note.NO_MATCH)
-    )
+    verdict = reduce(Verdict.joined, found) if found else Verdict(Effect.ALLOW.value)
+    if not found and not any(each.runs_unseen for each in waiting):
+        verdict = verdict.needing_a_person(Note.NO_MATCH)
+    verdict = _guarded(verdict, entry, proposal, any(in_doubt for *_, in_doubt in tried))
+    if verdict.runs_unseen and entry.require_checks:
+        evidence = proposal.evidence([("checks",)])
+        results, awaited = evidence.get("checks"), evidence.get(AWAITED, ())
+        if results is None or any(results[it] != "pass" for it in results if it not in awaited):
+            verdict = verdict.needing_a_person(Note.CHECKS_NOT_PASSED)
+        elif awaited:
+            waiting.append(verdict)
+    return _until_answered(verdict, waiting)
+
+
+def _guarded(verdict: Verdict, entry: Entry, proposal: Proposal, in_doubt: bool) -> Verdict:
     if entry.schema is not None and cel.violations(entry.schema, proposal.arguments, limit=1):
         return verdict.needing_a_person(Note.SCHEMA_FAILED)
     if verdict.runs_unseen and not entry.catalogued:
         return verdict.needing_a_person(Note.UNCATALOGUED)
     if verdict.runs_unseen and (proposal.impact or {}).get("level") == Level.HIGH != entry.level:
         return verdict.needing_a_person(Note.RATED_HIGH)
-    if verdict.runs_unseen and any(in_doubt for *_, in_doubt in tried):
+    if verdict.runs_unseen and in_doubt:
         return verdict.needing_a_person(Note.CHECK_UNKNOWN)
-    if verdict.runs_unseen and entry.require_checks:
-        results = proposal.evidence([("checks",)]).get("checks")
-        if results is None or any(result != "pass" for result in results.values()):
-            return verdict.needing_a_person(Note.CHECKS_NOT_PASSED)
     return verdict
+
+
+def _awaits_answer(when: str, views: list[View], proposal: Proposal) -> bool:
+    """Whether the rule reads a check that is still to come, and cannot do without `checks`."""
+    paths = [path for path in cel.reads_of(when) if path[0] in EVIDENCE]
+    named = [path[1:2] for path in paths if path[0] == "checks"]
+    if not named or not any(cel.evaluate(when, view).failed for view in views):
+        return False
+    evidence = proposal.evidence(paths)
+    awaited = evidence.get(AWAITED)
+    if not awaited or all(name and name[0] not in awaited for name in named):
+        return False
+    rest = {name: value for name, value in evidence.items() if name != "checks"}
+    return any(cel.evaluate(when, view | rest).failed for view in views)
+
+
+def _until_answered(settled: Verdict, waiting: list[Verdict]) -> Verdict:
+    """Meanwhile it is not denied, and it needs everyone whom the waiting rules could ask for."""
+    relevant = settled.runs_unseen or not all(each.runs_unseen for each in waiting)
+    if not waiting or not relevant or settled.effect == Effect.DENY:
+        return settled
+    asked = (replace(each, matches=()) for each in waiting if each.effect == Effect.REVIEW)
+    held = reduce(Verdict.joined, asked, settled).needing_a_person(Note.CHECKER_NEEDED)
+    return replace(held, settled=settled)
 
 
 def outcomes_of(when: str, views: list[View], proposal: Proposal) -> tuple[list[cel.Outcome], bool]:

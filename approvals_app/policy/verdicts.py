@@ -31,6 +31,9 @@ class Note(models.TextChoices):
     CHECK_UNKNOWN = "check_unknown", _("A rule depends on a check that could not be made.")
     CHECKS_NOT_PASSED = "checks_not_passed", _("It runs unseen only if every check passes.")
     CARRIED_OVER = "carried_over", _("What an earlier version required still applies.")
+    CHECKER_ASKED = "checker_asked", _("The action’s checker has been asked about it.")
+    CHECKER_NEEDED = "checker_needed", _("What policy requires depends on the checker’s answer.")
+    TAKEN_UP = "taken_up", _("A person took it up before the checker answered.")
 
 
 @dataclass(frozen=True)
@@ -103,6 +106,16 @@ class Verdict:
     escalate_to: tuple[str, ...] = ()
     #: Only votes given with a fresh second factor count.
     fresh_factor: bool = False
+    #: Set while it turns on a checker's answer: what it asks whatever that answer is.
+    settled: "Verdict | None" = None
+
+    @property
+    def at_least(self) -> "Verdict":
+        return self.settled or self
+
+    @property
+    def may_yet_run_unseen(self) -> bool:
+        return self.settled is not None and self.settled.runs_unseen
 
     @property
     def runs_unseen(self) -> bool:
@@ -129,6 +142,7 @@ class Verdict:
         notes = _distinct(self.notes, other.notes if effect != self.effect else ())
         if named or effect == Effect.DENY:
             notes = tuple(note for note in notes if note != Note.NO_MATCH)
+        waits = (self.settled or other.settled) and effect != Effect.DENY
         return Verdict(
             effect=effect,
             matches=_distinct(self.matches, other.matches),
@@ -140,10 +154,12 @@ class Verdict:
             due_in=_soonest(self.due_in, other.due_in),
             escalate_to=_distinct(self.escalate_to, other.escalate_to),
             fresh_factor=self.fresh_factor or other.fresh_factor,
+            settled=self.at_least.joined(other.at_least) if waits else None,
         )
 
     def noting(self, note: Note) -> "Verdict":
-        return replace(self, notes=_distinct(self.notes, [note.value]))
+        settled = self.settled and self.settled.noting(note)
+        return replace(self, notes=_distinct(self.notes, [note.value]), settled=settled)
 
     def needing_a_person(self, why: Note) -> "Verdict":
         return self.joined(Verdict(Effect.REVIEW.value, requirements=(ONE_APPROVER,))).noting(why)
@@ -159,7 +175,7 @@ class Verdict:
         if earlier.effect != Effect.REVIEW:
             return self
         overdue = [each for each in earlier.requirements if each.escalated]
-        both = self.joined(replace(earlier, notes=())).escalating(overdue)
+        both = self.joined(replace(earlier, notes=(), settled=None)).escalating(overdue)
         same = (both.requirements, both.fresh_factor) == (self.requirements, self.fresh_factor)
         return both if same else both.noting(Note.CARRIED_OVER)
 
@@ -168,7 +184,8 @@ class Verdict:
         if not self.fresh_factor:
             # Older verdicts have no such key, and must store again as the same text.
             del stored["fresh_factor"]
-        return stored
+        del stored["settled"]
+        return stored | ({"settled": self.settled.stored()} if self.settled else {})
 
     @classmethod
     def read(cls, stored: dict[str, Any]) -> Self:
@@ -177,6 +194,7 @@ class Verdict:
             "requirements": tuple(map(Requirement.read, stored["requirements"])),
             "notes": tuple(stored["notes"]),
             "escalate_to": tuple(stored["escalate_to"]),
+            "settled": cls.read(stored["settled"]) if "settled" in stored else None,
         }
         return cls(**{**stored, **parts})
 

@@ -8,7 +8,7 @@ from uuid import UUID
 from django.utils.functional import cached_property
 
 from approvals_app.checks.evidence import Evidence, Found
-from approvals_app.checks.kinds import Check, Origin, Result
+from approvals_app.checks.kinds import AWAITED, Check, Origin, Result
 from approvals_app.checks.names import fields_beside, name_from
 from approvals_app.checks.values import Value, values_of
 from approvals_app.checks.wording import detail_of, title_of
@@ -66,6 +66,7 @@ class SeenCheck:
     requests: list[str]
     #: What an action's own rule read, by path.
     readings: list[tuple[str, Any]]
+    by_checker: bool
 
 
 class SeenEvidence:
@@ -128,8 +129,12 @@ class SeenEvidence:
     @cached_property
     def checks(self) -> list[SeenCheck]:
         """Failed ones first, then those that could not be made."""
-        seen = map(self._check, self._found["checks"])
+        seen = map(self._check, self._checks)
         return sorted(seen, key=lambda check: Result.values.index(check.result))
+
+    @property
+    def awaits_checker(self) -> bool:
+        return any(check.get("why") == AWAITED for check in self._checks)
 
     @cached_property
     def conversation(self) -> list[Passage]:
@@ -148,6 +153,10 @@ class SeenEvidence:
         if self.approval.erased_at or self.version.arguments is None:
             return {"record": None, "values": [], "checks": []}
         return self._evidence.find()
+
+    @cached_property
+    def _checks(self) -> list[Check]:
+        return self._evidence.pinned_checks() if "checker" in self._found else self._found["checks"]
 
     @cached_property
     def _passages(self) -> dict[str, tuple[Entry, Any]]:
@@ -181,15 +190,17 @@ class SeenEvidence:
 
     def _check(self, check: Check) -> SeenCheck:
         explained = "rule" in check and check["result"] == Result.FAIL
+        said = check.get("said") and self.may_read_log and self.shown(check["said"])
         return SeenCheck(
             name=check["name"],
             title=title_of(check["name"]),
             result=check["result"],
-            detail=detail_of(check, self.arguments),
+            detail=said or detail_of(check, self.arguments),
             paths=self.shown(check.get("paths", [])),
             passage=self._passage(check),
             requests=check.get("requests", []),
             readings=self._readings(check["rule"]) if explained else [],
+            by_checker=check.get("by_checker", False),
         )
 
     def _readings(self, rule: str) -> list[tuple[str, Any]]:

@@ -191,7 +191,8 @@ def past_requests(
     past = past.filter(created_at__gte=since) if since else past
     rows = list(past.select_related("agent", "session").order_by("-id")[:most])
     versions = ApprovalVersion.objects.filter(approval__in=rows, cause__in=PROPOSED)
-    latest = {it.approval_id: it for it in versions.only(*Evidence.READS).order_by("number")}
+    versions = versions.only(*Evidence.READS, "answer__results", "answer__details")
+    latest = {it.approval_id: it for it in versions.select_related("answer").order_by("number")}
     return [(row, latest[row.pk]) for row in rows]
 
 

@@ -63,7 +63,9 @@ def queue_for(actor: Actor, view: str = View.ALL, **filters: Any) -> QuerySet[Ap
 def is_low_risk(approval: Approval) -> bool:
     """Whether it may be approved in a batch. Only the catalogue can make an action low in risk."""
     verdict = approval.verdict
-    doubts = {Note.SCHEMA_FAILED, Note.SOURCES_CHANGED}.intersection(verdict.notes)
+    doubts = {Note.SCHEMA_FAILED, Note.SOURCES_CHANGED, Note.CHECKER_ASKED}.intersection(
+        verdict.notes
+    )
     failed = any(match.error for match in verdict.matches)
     return approval.level == Level.LOW and not (doubts or failed or approval.failed_checks)
 

@@ -8,6 +8,8 @@ from uuid import UUID
 
 from django.db.models import Q, QuerySet
 
+from approvals_app.checker.selectors import checker_of
+from approvals_app.checks.answers import answered_checks
 from approvals_app.checks.evidence import Evidence
 from approvals_app.checks.kinds import General, Result
 from approvals_app.checks.wording import title_of
@@ -140,10 +142,12 @@ def track_record(actor: Actor, action: Action) -> TrackRecord:
     objections = _objections([row for row, _ in past])
     names = [it for it in General.values if it not in action.checks_off]
     names += [own["name"] for own in action.checks]
-    decided = []
+    decided, has_checker = [], checker_of(action).is_active
     for row, version in past:
         pinned = {it["name"]: it["result"] for it in (version.evidence or {}).get("checks", ())}
         results = {name: pinned.get(name, Result.UNKNOWN.value) for name in names}
+        if has_checker and "checker" in (version.evidence or {}):
+            results |= {it["name"]: it["result"] for it in answered_checks(version, names)}
         worst = min(results.values(), key=Result.values.index, default=Result.PASS.value)
         decided.append((results, worst, bool(objections[row.pk])))
 
@@ -151,7 +155,9 @@ def track_record(actor: Actor, action: Action) -> TrackRecord:
         return Share.of(objected for _, worst, objected in decided if worst == result)
 
     def by_check(name: str, result: Result) -> Share:
-        return Share.of(objected for results, _, objected in decided if results[name] == result)
+        return Share.of(it for results, _, it in decided if results.get(name) == result)
+
+    names += sorted({name for results, *_ in decided for name in results} - {*names})
 
     own = approvals_for(actor).filter(department=action.department_id, action=action.name)
     kinds = list(objections.values())

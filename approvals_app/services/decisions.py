@@ -11,7 +11,7 @@ from django.utils import timezone
 
 from approvals_app.checks.evidence import Evidence
 from approvals_app.models import OPEN, WAITING, Approval, Decision, Ending, Status, Viewing, Vote
-from approvals_app.policy import Effect
+from approvals_app.policy import Effect, Note
 from approvals_app.selectors.deciders import Standing, require_approver, standing_of, standing_votes
 from approvals_app.selectors.policies import entry_of, verdict_now
 from approvals_app.selectors.queue import is_low_risk
@@ -197,6 +197,8 @@ def _ensure_it_counts(approval: Approval, standing: Standing, in_batch: bool) ->
         detail = "Only a low-risk request can be approved in a batch. Open this one."
         if approval.failed_checks:
             detail = "A request with a failed check is never approved in a batch. Open this one."
+        elif Note.CHECKER_ASKED in approval.verdict.notes:
+            detail = "Its checker has not answered yet. Wait, or open this one."
         raise AfterCommit(Refused(detail, code="not_low_risk", target=approval))
 
 
@@ -233,7 +235,7 @@ def _ballot(
 
 def _checks_shown(approval: Approval) -> dict[str, Any]:
     entry = entry_of(approval.department_id, approval.action)
-    checks = Evidence.present(approval, entry).find()["checks"]
+    checks = Evidence.present(approval, entry).pinned_checks()
     results = [{"name": each["name"], "result": each["result"]} for each in checks]
     return {"checks": results, "guidance": entry.guidance}
 

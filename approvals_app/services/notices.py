@@ -66,6 +66,8 @@ def announce(approval: Approval, was: str | None) -> None:
     """For a new status or version. What policy lets through at once is not news."""
     status = approval.stored_status
     if status == Status.PENDING:
+        if approval.verdict.may_yet_run_unseen:
+            return  # People are told if its checker's answer leaves it to them.
         tell("waiting" if was else "requested", approval, wanted_for(approval))
         # If it needs one vote and nobody can give it, the admins have just been told.
         if approval.votes_needed > 1:

@@ -99,7 +99,7 @@ def reopen_requests(
             actor, approval = lock_approval(actor, approval_id)
             require(actor, Right.CURATE, approval)
             if approval.status in OPEN:
-                _reopen(actor, approval, [{"kind": "cleanup"}], reason)
+                reopen(actor, approval, [{"kind": "cleanup"}], reason)
                 reopened.append(approval)
     return reopened
 
@@ -112,11 +112,12 @@ def reopen_if_changed(actor: Actor, approval: Approval, target_version: object =
         moved = [{"kind": "target", "before": pinned, "after": target_version}]
     if not moved and not changes_to(approval):
         return False
-    _reopen(console_for(actor), approval, moved)
+    reopen(console_for(actor), approval, moved)
     return True
 
 
-def _reopen(actor: Actor, approval: Approval, given: Sequence[Change], reason: str = "") -> None:
+def reopen(actor: Actor, approval: Approval, given: Sequence[Change], reason: str = "") -> None:
+    """Make the next version of a locked, open request, for these changes."""
     before = approval.audit_state()
     for change in given:
         if change["kind"] == "target":

@@ -7,8 +7,9 @@ from uuid import UUID
 
 from django.utils import timezone
 
+from approvals_app.checker.asking import ask_checker
 from approvals_app.checks.evidence import Evidence
-from approvals_app.checks.kinds import Result
+from approvals_app.checks.kinds import failed_among
 from approvals_app.models import (
     Approval,
     ApprovalVersion,
@@ -28,6 +29,8 @@ from console.access.actors import Actor
 from sessions_app.passages.models import LogBlock
 
 DUE_IN = 4 * 60 * 60
+#: How long a claim waits, after people have approved, for a checker's answer that policy reads.
+CHECKER_GRACE = 20
 
 
 def judge(
@@ -48,7 +51,7 @@ def judge(
     if not (entry.read_only and verdict.effect == Effect.ALLOW):
         evidence.find()
     _keep_evidence(approval, evidence)
-    return verdict
+    return verdict.noting(Note.CHECKER_ASKED) if _goes_to_checker(approval) else verdict
 
 
 def next_version(
@@ -84,6 +87,8 @@ def keep_version(actor: Actor, approval: Approval, cause: Cause, pins: Pins) -> 
     citations = [Citation(approval=approval, card_id=pin["card"]) for pin in pins.cited]
     Citation.objects.bulk_create(citations, ignore_conflicts=True)
     _index_matches(approval)
+    if _goes_to_checker(approval):
+        ask_checker(actor, approval, version)
     policies = [f"{match.name} (version {match.version})" for match in approval.verdict.matches]
     return {"includes": [version], "details": {"policies": policies}}
 
@@ -125,8 +130,12 @@ def start_clock(approval: Approval) -> None:
 def _keep_evidence(approval: Approval, evidence: Evidence) -> None:
     approval.new_evidence = evidence.found
     checks = evidence.found["checks"] if evidence.found else ()
-    approval.failed_checks = [each["name"] for each in checks if each["result"] == Result.FAIL]
+    approval.failed_checks = failed_among(checks)
     LogBlock.objects.bulk_create(evidence.log.new_blocks, ignore_conflicts=True)
+
+
+def _goes_to_checker(approval: Approval) -> bool:
+    return "checker" in (approval.new_evidence or {})
 
 
 def _index_matches(approval: Approval) -> None:
@@ -156,7 +165,8 @@ def _let_run(approval: Approval, basis: Basis) -> None:
     approval.claimable_at, approval.expires_at = approval.decided_at, approval.lives_until
     if basis == Basis.PEOPLE:
         verdict = approval.verdict
-        approval.claimable_at += timedelta(seconds=verdict.claim_delay)
+        delay = max(verdict.claim_delay, CHECKER_GRACE if verdict.settled else 0)
+        approval.claimable_at += timedelta(seconds=delay)
         if verdict.claim_within:
             lapses_at = approval.claimable_at + timedelta(seconds=verdict.claim_within)
             approval.expires_at = min(approval.lives_until, lapses_at)

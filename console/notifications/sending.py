@@ -5,6 +5,8 @@ import hmac
 import time
 from collections.abc import Sequence
 from html import escape
+from typing import Any
+from uuid import UUID
 
 import httpx
 from django.conf import settings
@@ -36,24 +38,25 @@ def send(delivery: Delivery) -> str:
     return _mail(delivery, notices)
 
 
+def signed_post(sealed_url: str, sealed_secret: str, message_id: UUID, body: str) -> dict[str, Any]:
+    """The arguments of an httpx request, or a `Problem` if the console may no longer send there."""
+    url, secret = unseal(sealed_url), unseal(sealed_secret)
+    allowed_origin(url)
+    headers = {"Content-Type": "application/json", **_signed(f"msg_{message_id.hex}", body, secret)}
+    return {"method": "POST", "url": url, "content": body, "headers": headers}
+
+
 def _post(delivery: Delivery, destination: Destination, notice: Notice) -> str:
     if not destination.is_active:
         raise JobError("The destination is switched off.", retry=False)
+    body = jsontext.dumps(_chat(notice) if destination.format == Format.SLACK else _event(notice))
     try:
-        url, secret = unseal(destination.sealed_url), unseal(destination.sealed_secret)
-        allowed_origin(url)
+        post = signed_post(destination.sealed_url, destination.sealed_secret, delivery.pk, body)
     except Problem as problem:
         raise JobError(problem.detail, retry=False) from None
-    body = jsontext.dumps(_chat(notice) if destination.format == Format.SLACK else _event(notice))
-    headers = {
-        "Content-Type": "application/json",
-        **_signed(f"msg_{delivery.pk.hex}", body, secret),
-    }
     try:
         # Streamed and left unread: only the status matters. Redirects are not followed.
-        with httpx.stream(
-            "POST", url, content=body, headers=headers, timeout=TIMEOUT_SECONDS
-        ) as reply:
+        with httpx.stream(**post, timeout=TIMEOUT_SECONDS) as reply:
             status = reply.status_code
     except httpx.HTTPError as error:
         raise JobError(f"No answer ({type(error).__name__}).") from None

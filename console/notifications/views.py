@@ -78,7 +78,7 @@ def destination_new(request: PageRequest) -> HttpResponse:
         form,
         title=_("New destination"),
         button=_("Add destination"),
-        intro=_where_it_may_send(),
+        intro=where_it_may_send(),
         cancel=listing,
         crumbs=[(_("Webhooks"), listing)],
     )
@@ -129,7 +129,7 @@ def _show_secret(request: PageRequest, row: Destination, secret: str) -> HttpRes
     return render(request, "notifications/secret.html", context)
 
 
-def _where_it_may_send() -> str:
+def where_it_may_send() -> str:
     if origins := allowed_origins():
         return _("The console may send to: %s.") % ", ".join(origins)
     return _("No address is allowed yet. Ask the console's operator to list one in %s.") % SETTING

@@ -35,7 +35,7 @@ def create_destination(
     """Also answers the signing secret, which is never shown again."""
     where = department_named(actor, department) if department else None
     require(actor, Right.ADMINISTER, where or actor.tenant)
-    secret = _new_secret()
+    secret = new_secret()
     destination = Destination(
         tenant=actor.tenant,
         department=where,
@@ -67,7 +67,7 @@ def change_destination(
 
 @transaction.atomic
 def rotate_secret(*, actor: Actor, destination_id: UUID) -> tuple[Destination, str]:
-    destination, secret = _administered(actor, destination_id), _new_secret()
+    destination, secret = _administered(actor, destination_id), new_secret()
     destination.sealed_secret = seal(secret)
     destination.save(update_fields=["sealed_secret"])
     record("notifications.destination.secret_rotated", actor=actor, target=destination)
@@ -109,5 +109,5 @@ def _known(events: Sequence[str]) -> list[str]:
     return sorted(set(events))
 
 
-def _new_secret() -> str:
+def new_secret() -> str:
     return spare("whsec_" + base64.b64encode(secrets.token_bytes(32)).decode())

@@ -1,0 +1,23 @@
+from django.db.models import Q
+
+from approvals_app.checker.models import Answer, Checker
+from approvals_app.models import Approval
+from console.privacy.reach import Reach
+from console.privacy.registry import declare_no_content, register_eraser
+from sessions_app.models import Event, Run, Session
+
+
+def _answers(reach: Reach) -> Q:
+    """A checker may have quoted any part of the session."""
+    runs = Run.objects.filter(pk__in=reach.ids(Run))
+    events = Event.objects.filter(pk__in=reach.ids(Event))
+    return (
+        Q(approval__in=reach.ids(Approval))
+        | Q(session__in=reach.ids(Session))
+        | Q(session__in=runs.values("session"))
+        | Q(session__in=events.values("session"))
+    )
+
+
+declare_no_content(Checker, why="An admin's set-up.")
+register_eraser(Answer, rows=_answers, blank={"details": None}, keep=("results",))

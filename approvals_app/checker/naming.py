@@ -1,0 +1,66 @@
+"""Naming an action's checker, and removing it."""
+
+from typing import Any
+from uuid import UUID
+
+from django.db import transaction
+
+from approvals_app.checker.models import Checker
+from approvals_app.checker.selectors import checker_of
+from approvals_app.selectors.policies import actions_for
+from console.access.actors import Actor
+from console.access.permissions import require
+from console.access.roles import Right
+from console.access.services.steps import lock_access
+from console.audit.expecting import STALE
+from console.audit.services import record
+from console.db import one
+from console.errors import Conflict
+from console.notifications.allowlist import allowed_origin
+from console.notifications.services.destinations import new_secret
+from console.sealed import seal
+
+
+@transaction.atomic
+def set_checker(
+    *, actor: Actor, action_id: UUID, url: str, version: int | None = None, reason: str = ""
+) -> tuple[Checker, str]:
+    """Also answers a new signing secret, which is never shown again."""
+    actor, checker = _administered(actor, action_id, version)
+    secret = new_secret()
+    checker.origin, checker.is_active = allowed_origin(url), True
+    checker.sealed_url, checker.sealed_secret = seal(url), seal(secret)
+    return _save("approval.checker.named", actor, checker, reason), secret
+
+
+@transaction.atomic
+def remove_checker(
+    *, actor: Actor, action_id: UUID, version: int | None = None, reason: str = ""
+) -> Checker:
+    """Its past answers stay. One that it has not yet been sent for becomes `unknown`."""
+    actor, checker = _administered(actor, action_id, version)
+    if not checker.is_active:
+        raise Conflict("This action has no checker.", code="no_checker")
+    checker.is_active = False
+    checker.origin = checker.sealed_url = checker.sealed_secret = ""
+    return _save("approval.checker.removed", actor, checker, reason)
+
+
+def _administered(actor: Actor, action_id: UUID, version: int | None) -> tuple[Actor, Checker]:
+    actor = lock_access(actor)
+    action = one(actions_for(actor), pk=action_id)
+    require(actor, Right.ADMINISTER, action)
+    checker = checker_of(action)
+    if version not in (None, checker.version):
+        detail = "Someone has changed this checker since you read it. Look at it again."
+        raise Conflict(detail, code=STALE, field="version", target=action)
+    return actor, checker
+
+
+def _save(event: str, actor: Actor, checker: Checker, reason: str) -> Checker:
+    before = checker_of(checker.action).audit_state() if checker.version else {}
+    checker.version += 1
+    checker.save()
+    parts: dict[str, Any] = {"before": before, "parent": checker.action, "reason": reason}
+    record(event, actor=actor, target=checker, **parts)
+    return checker
