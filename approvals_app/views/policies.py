@@ -31,9 +31,11 @@ from console.access.permissions import can, require, require_anywhere
 from console.access.roles import Right
 from console.access.selectors import departments_for, groups_for
 from console.access.web import PageRequest, page
+from console.audit.expecting import STALE
 from console.db import one
 from console.ui.forms import REFUSAL, ReasonForm, posted, render_form, submit
 from console.ui.pages import page_of
+from console.ui.stale import show_instead
 from console.ui.tags.times import duration
 
 RECENT = 5
@@ -123,7 +125,7 @@ def _editor(request: PageRequest, row: Policy | None, draft: PolicyVersion | Non
     form = PolicyForm(
         posted(request),
         departments=departments_for(actor, Right.ADMINISTER),
-        groups=_group_choices(actor, draft),
+        groups=_group_choices(actor, [draft, row.current] if row and draft else []),
         policy=row,
         draft=draft,
     )
@@ -133,23 +135,28 @@ def _editor(request: PageRequest, row: Policy | None, draft: PolicyVersion | Non
         del data["version"], data["reason"]
         return simulate_policy(actor=actor, **data)
 
+    def save(data: dict[str, Any]) -> tuple[Policy, bool]:
+        return save_policy(actor=actor, active=None, **data)
+
     if "simulate" in request.POST:
         if simulated := submit(request, form, simulate):
             context |= simulation_context(actor, simulated.value)
-    elif saved := submit(request, form, lambda data: save_policy(actor=actor, active=None, **data)):
+    elif saved := submit(request, form, save, editing=row):
         now = saved.value[0]
         changed = row is None or now.version != row.version
         said = _("Policy saved.") if changed else _("Nothing was changed.")
         off = _("It is still switched off, and catches nothing until you switch it on.")
         messages.success(request, said if now.active else f"{said} {off}")
         return redirect("policy", now.pk)
+    elif row and getattr(request.META.get(REFUSAL), "code", None) == STALE:
+        show_instead(form["version"], row.version)
     context["fault"] = _fault(request, form)
     return render(request, "approvals_app/policy_edit.html", context)
 
 
-def _group_choices(actor: Actor, draft: PolicyVersion | None) -> dict[str, str]:
+def _group_choices(actor: Actor, versions: Sequence[PolicyVersion]) -> dict[str, str]:
     """A removed group stays ticked, since dropping it unasked would open a stage to anyone."""
-    named = _names(actor, [draft] if draft else [])
+    named = _names(actor, versions)
     removed = {pk: _("%s (removed)") % name for pk, name in named.items()}
     return removed | {str(group.pk): group.name for group in groups_for(actor).order_by("name")}
 

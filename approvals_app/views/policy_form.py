@@ -13,6 +13,7 @@ from approvals_app.views.forms import InDepartmentForm, MinutesField
 from approvals_app.views.limits import UNITS, in_units
 from console.access.models import Department
 from console.ui.fields import ExactTextField, ReasonField
+from console.ui.stale import carry_shown
 
 #: The editor offers this many stages, or as many as the policy has.
 STAGES = 3
@@ -51,9 +52,12 @@ class PolicyForm(InDepartmentForm):
         label=_("Unit of time"),
         required=False,
         coerce=int,
+        initial=UNITS[0][0],
         choices=[(seconds, name) for seconds, name, _words in UNITS],
     )
-    limit_per = forms.ChoiceField(label=_("Counted for"), required=False, choices=Per.choices)
+    limit_per = forms.ChoiceField(
+        label=_("Counted for"), required=False, choices=Per.choices, initial=Per.values[0]
+    )
     limit_sum = ExactTextField(
         label=_("Amount of each call"),
         required=False,
@@ -92,7 +96,8 @@ class PolicyForm(InDepartmentForm):
         super().__init__(data, departments=departments, initial=initial)
         choices = list(groups.items())
         self.has_groups = bool(choices)
-        self.stage_count = max(STAGES, len(draft.stages) if draft else 0)
+        versions = [draft, policy.current] if policy and draft else []
+        self.stage_count = max([STAGES, *(len(each.stages) for each in versions)])
         for n in range(self.stage_count):
             self.fields[f"quorum_{n}"] = forms.IntegerField(
                 label=_("Approvals"), required=False, min_value=1, max_value=MOST_APPROVERS
@@ -104,6 +109,8 @@ class PolicyForm(InDepartmentForm):
         self.fields["escalate_to"] = _groups_field(_("When overdue, bring in"), choices)
         # A policy is known by these two, so changing either would make another.
         self.fields["department"].disabled = self.fields["name"].disabled = policy is not None
+        if policy:
+            carry_shown(self, _initial(policy, policy.current))
 
     @property
     def stages(self) -> list[dict[str, forms.BoundField]]:

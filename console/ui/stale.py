@@ -23,13 +23,22 @@ class Shown:
 
     name: str
     text: str
+    #: The row's present values, by field.
+    present: dict[str, Any]
     before: dict[str, Any] = field(default_factory=dict)
     after: dict[str, Any] = field(default_factory=dict)
 
 
-def carry_shown(form: Any) -> None:
+def carry_shown(form: Any, latest: dict[str, Any] | None = None) -> None:
+    """`latest` has the present values, for a form that may start from an earlier version."""
+    if hasattr(form, "shown"):
+        return
+    present = {
+        each.name: each.initial if latest is None else latest.get(each.name, each.field.initial)
+        for each in form.visible_fields()
+    }
     name = form.add_prefix("as_shown")
-    form.shown = Shown(name, form.data.get(name) or _initial_text(form))
+    form.shown = Shown(name, form.data.get(name) or _as_text(form, present), present)
 
 
 def ensure_current(form: Any) -> None:
@@ -39,7 +48,7 @@ def ensure_current(form: Any) -> None:
     except Invalid:
         shown = None
     shown = shown if isinstance(shown, dict) else {}
-    form.shown.text = _initial_text(form)
+    form.shown.text = _as_text(form, form.shown.present)
     for name, present in json.loads(form.shown.text).items():
         bound, seen = form[name], shown.get(name)
         if jsontext.same(seen, present) or _was_posted(bound, present):
@@ -48,7 +57,7 @@ def ensure_current(form: Any) -> None:
         form.shown.after[str(bound.label)] = _in_words(bound.field, present)
         if _was_posted(bound, seen):
             # They left it alone, so the next save must not undo their colleague's change.
-            bound.field.bound_data = lambda data, initial: initial
+            show_instead(bound, form.shown.present[name])
     if form.shown.after:
         raise Conflict(
             _(
@@ -59,9 +68,14 @@ def ensure_current(form: Any) -> None:
         )
 
 
-def _initial_text(form: forms.BaseForm) -> str:
-    values = {each.name: each.field.prepare_value(each.initial) for each in form.visible_fields()}
-    return json.dumps(values, default=str, separators=(",", ":"))
+def show_instead(bound: Any, value: Any) -> None:
+    """When the form is shown again, the field has this in place of what was posted."""
+    bound.field.bound_data = lambda data, initial: value
+
+
+def _as_text(form: forms.BaseForm, values: dict[str, Any]) -> str:
+    prepared = {name: form.fields[name].prepare_value(value) for name, value in values.items()}
+    return json.dumps(prepared, default=str, separators=(",", ":"))
 
 
 def _was_posted(bound: forms.BoundField, value: Any) -> bool:

@@ -1,8 +1,10 @@
+from functools import partial
 from typing import Any
 from uuid import UUID
 
 from django import forms
 from django.contrib import messages
+from django.db.models import QuerySet
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.utils.translation import gettext as _
@@ -19,6 +21,7 @@ from console.errors import Invalid
 from console.ui.fields import ExactTextField, JSONField
 from console.ui.forms import posted, submit
 from console.ui.pages import page_of
+from console.ui.stale import carry_shown
 from sessions_app.models import Skill
 from sessions_app.selectors import filter_runs, filter_skills
 from sessions_app.services import skills
@@ -153,12 +156,11 @@ def skill_list(request: PageRequest) -> HttpResponse:
 def skill_detail(request: PageRequest, skill_id: UUID) -> HttpResponse:
     actor = request.actor
     skill = one(filter_skills(actor), pk=skill_id)
-    versions = filter_skills(actor, department=skill.department.slug, name=skill.name)
     context = {
         "title": skill.label,
         "skill": skill,
         "limits": limits_for(skill, {}),
-        "versions": versions.order_by("-version")[:20],
+        "versions": _versions(actor, skill)[:20],
         "runs": filter_runs(actor, skill_id=skill.pk).order_by("-id")[:5],
         "may_write": can(actor, Right.ADMINISTER, skill),
     }
@@ -173,7 +175,11 @@ def skill_new(request: PageRequest) -> HttpResponse:
     source = one(filter_skills(actor), pk=request.GET["from"]) if "from" in request.GET else None
     trying = "try" in request.POST
     form = SkillForm(posted(request), actor, trying=trying, initial=source and _initial(source))
-    done = submit(request, form, lambda data: (_try if trying else _publish)(actor, data))
+    latest = source and _versions(actor, source).first()
+    if latest:
+        carry_shown(form, _initial(latest))
+    act = partial(_try if trying else _publish, actor)
+    done = submit(request, form, act, editing=None if trying else latest)
     if done and isinstance(done.value, Skill):
         messages.success(request, _("Version %d published.") % done.value.version)
         return redirect("skill", done.value.pk)
@@ -183,6 +189,11 @@ def skill_new(request: PageRequest) -> HttpResponse:
         "trial": done and done.value,
     }
     return render(request, "sessions_app/skill_form.html", context)
+
+
+def _versions(actor: Actor, skill: Skill) -> QuerySet[Skill]:
+    named = filter_skills(actor, department=skill.department.slug, name=skill.name)
+    return named.order_by("-version")
 
 
 def _initial(skill: Skill) -> dict[str, Any]:

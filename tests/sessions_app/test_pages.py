@@ -8,12 +8,14 @@ from console.audit.models import Envelope
 from sessions_app import hooks
 from sessions_app.models import Skill
 from sessions_app.services.events import add_events
+from sessions_app.services.skills import publish_skill
 from sessions_app.timeline import WINDOW
 from sessions_app.views.skills import InvariantsField, PointersField
 from tests.sessions_app.conftest import STOCK, Driver
 from tests.sessions_app.factories import make_run, make_skill
 from tests.sessions_app.test_import import ANTHROPIC, OPENAI
 from tests.support.database import count_queries
+from tests.support.forms import form_data
 
 CARD = "4111 1111 1111 1111"
 SCRIPT = "<script>alert(1)</script>"
@@ -182,3 +184,21 @@ def test_a_skill_is_tried_without_saving_and_then_published_as_typed(world):
     skill = Skill.objects.get()
     assert (skill.invariants, skill.limits) == (STOCK["invariants"], {"retries": 0})
     assert (skill.success, skill.hidden) == (["state.waiting\n== 0"], ["", "/pin"])
+
+
+def test_a_new_version_never_drops_a_colleagues_change_unseen(world):
+    named = {"actor": world.system, "department": world.support.slug, "name": "Count", "schema": {}}
+    first = publish_skill(**named, instructions="Count.")
+    browser, url = world.browser("admin"), f"/skills/new/?from={first.pk}"
+    typed = form_data(browser.get(url), "instructions") | {"instructions": "Count twice."}
+    publish_skill(**named, instructions="Count.", protected=["/rules"])
+
+    refused = browser.post(url, typed)
+
+    assert (refused.status_code, Skill.objects.count()) == (409, 2)
+    assert browser.post(url, form_data(refused, "instructions")).status_code == 302
+    both = Skill.objects.get(version=3)
+    assert (both.instructions, both.protected) == ("Count twice.", ["/rules"])
+    # Going back to an earlier version on purpose is no conflict.
+    assert browser.post(url, form_data(browser.get(url), "instructions")).status_code == 302
+    assert Skill.objects.get(version=4).protected == []
