@@ -2,7 +2,7 @@
 #
 #   make run     the demo console            PORT=8000
 #   make test    the quick suite             ARGS='-k jobs -n 0'; DATABASE_URL selects PostgreSQL
-#   make test-all  every test, with those marked slow
+#   make test-all  every test, with those marked slow, on SQLite and then on PostgreSQL
 #   make lint    style, types, layers, migrations, the committed API schema
 #   make bench   speed against its targets   ARGS='-k context'; on DATABASE_URL, else a new cluster
 #   make drill   traffic under faults        ARGS='--only sqlite --seed 2'
@@ -19,6 +19,11 @@ PORT ?= 8000
 WORKERS ?= 3
 BIN := $(VENV)/bin
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check
+# uv is much quicker, but does not read pip's settings, such as a company's mirror.
+INSTALLER ?= pip
+INSTALL_pip := $(PIP)
+INSTALL_uv := $(PIP) uv && $(BIN)/uv pip install --quiet --python $(BIN)/python
+PYTEST := $(BIN)/pytest -n $(WORKERS) --dist loadfile --no-loadscope-reorder
 
 # The distributions in this repository. Each has a `dev` extra with what its tests need.
 PROJECTS := . ./client
@@ -30,10 +35,11 @@ run: $(VENV)/.run
 	$(BIN)/memwarden demo --port $(PORT)
 
 test: $(VENV)/.dev
-	$(BIN)/pytest -n $(WORKERS) --dist loadfile --no-loadscope-reorder $(MARKS) $(ARGS)
+	$(PYTEST) $(ARGS)
 
-test-all: MARKS := -m ''
-test-all: test
+test-all: $(VENV)/.dev
+	DATABASE_URL= $(PYTEST) -m '' $(ARGS)
+	$(if $(DATABASE_URL),,$(BIN)/python -m tests.support.postgres) $(PYTEST) -m '' $(ARGS)
 
 lint: $(VENV)/.dev
 	$(BIN)/ruff check .
@@ -72,5 +78,5 @@ $(VENV)/.run: pyproject.toml requirements-dev.txt | $(BIN)/pip
 	@touch $@
 
 $(VENV)/.dev: $(MANIFESTS) requirements-dev.txt | $(BIN)/pip
-	$(PIP) --constraint requirements-dev.txt $(PROJECTS:%=--editable '%[dev]')
+	$(INSTALL_$(INSTALLER)) --constraint requirements-dev.txt $(PROJECTS:%=--editable '%[dev]')
 	@touch $@ $(VENV)/.run

@@ -7,26 +7,12 @@ from django.test import TransactionTestCase
 
 from console.cli import OBJECTS_BETWEEN_COLLECTIONS
 from console.privacy import files
+from tests.support import selection
 from tests.support.database import empty_tables
 from tests.world import World
 
 pytest_plugins = ["tests.support.browser", "tests.support.receiver", "tests.support.server"]
 
-#: What these try lies outside the database, and the routes that they call have tests of their own.
-ANY_DATABASE = (
-    "tests/client/deepseek/",
-    "tests/client/langgraph/",
-    "tests/client/mcp/",
-    "tests/client/openai_agents/",
-    "tests/client/test_framework_examples.py",
-    "tests/client/test_smolagents.py",
-    "tests/console/rules/",
-    "tests/console/screening/",
-    "tests/console/server/test_demo.py",
-    "tests/console/text/",
-)
-#: They are the fullest tests of stored checkpoints and of the store route.
-EVERY_DATABASE = ("tests/client/langgraph/test_saver.py", "tests/client/langgraph/test_store.py")
 #: The longest files. They go first, then those that start processes, so that workers end together.
 LONGEST = ("tests/test_schemathesis.py", "tests/routes/test_roles.py")
 PROCESSES = {"chromium", "new_server", "shared_server"}
@@ -38,13 +24,26 @@ def _file_of(item):
     return item.nodeid.partition("::")[0]
 
 
+def pytest_addoption(parser):
+    parser.addoption(
+        "--database-tests", action="store_true", help="Only the tests that depend on the database."
+    )
+
+
+def pytest_ignore_collect(collection_path, config):
+    if config.option.database_tests and collection_path.is_file():
+        path = collection_path.relative_to(config.rootpath).as_posix()
+        return selection.tries_something_else(path) or None
+    return None
+
+
 @pytest.hookimpl(wrapper=True)
 def pytest_collection_modifyitems(config, items):
-    for item in items:
-        listed = item.nodeid.startswith(ANY_DATABASE) and not item.nodeid.startswith(EVERY_DATABASE)
-        if listed or "chromium" in item.fixturenames:
-            item.add_marker(pytest.mark.any_database)
     yield
+    if config.option.database_tests:
+        others = [item for item in items if not selection.depends_on_database(item)]
+        config.hook.pytest_deselected(items=others)
+        items[:] = filter(selection.depends_on_database, items)
     if hasattr(config, "workerinput"):
         slow = {_file_of(item) for item in items if PROCESSES.intersection(item.fixturenames)}
         items.sort(key=lambda item: (_file_of(item) not in LONGEST, _file_of(item) not in slow))

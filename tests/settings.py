@@ -20,5 +20,7 @@ WHITENOISE_AUTOREFRESH = True
 # A file, not memory, so that threads contend for SQLite's real write lock.
 if DATABASES["default"]["ENGINE"].endswith("sqlite3"):
     DATABASES["default"]["TEST"] = {"NAME": str(DATA_DIR / "test.sqlite3")}
+    # Python would keep 128, and the tests repeat many more.
+    DATABASES["default"]["OPTIONS"]["cached_statements"] = 2000
 else:
     DATABASES["default"]["TEST"] = {"NAME": f"test_memwarden_{os.getpid()}"}

@@ -12,6 +12,7 @@ import re
 import subprocess
 import sys
 from collections import defaultdict
+from functools import cache
 
 import hypothesis
 import pytest
@@ -91,7 +92,7 @@ class Fuzzer:
         if "{" in operation.path:
             self.send(operation.Case(path_parameters=unknown_ids(operation)))
         if operation.body or operation.query:
-            cases = [case for mode in GenerationMode for case in generate(operation, mode)]
+            cases = cases_for(operation)
         else:
             cases = [operation.Case(path_parameters=unknown_ids(operation)) for _ in range(2)]
         for case in cases:
@@ -161,6 +162,12 @@ def without_headers(document):
             given = operation.get("parameters", [])
             operation["parameters"] = [row for row in given if row["in"] != "header"]
     return document
+
+
+@cache
+def cases_for(operation):
+    """With one seed, both callers would draw the same ones."""
+    return [case for mode in GenerationMode for case in generate(operation, mode)]
 
 
 def generate(operation, mode):

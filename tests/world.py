@@ -1,9 +1,11 @@
 """Two tenants with someone in every position, each made through the services on first use."""
 
 import json
-from functools import cached_property
+from functools import cache, cached_property
 
+from django.core.signals import setting_changed
 from django.test import Client
+from django.test.client import ClientHandler
 
 from console.access.actors import Actor, Via
 from console.access.models import Agent
@@ -20,6 +22,21 @@ PEOPLE = (*Role.values, "tenant_admin", "tenant_auditor", "other_department", "o
 PERSONAS = (*PEOPLE, "deactivated", "agent", "other_agent", "nobody")
 
 
+@cache
+def _handler():
+    return ClientHandler(enforce_csrf_checks=False)
+
+
+setting_changed.connect(lambda **_: _handler.cache_clear(), weak=False)
+
+
+def new_client(**options):
+    """Django's test client. All share their middleware, as a server's requests do."""
+    client = Client(**options)
+    client.handler = _handler()
+    return client
+
+
 class Api:
     """The API as one caller. Paths are relative to /api/v1/."""
 
@@ -32,7 +49,7 @@ class Api:
             body = b"" if body is None else json.dumps(body, default=str)
         url = path if path.startswith(("/", "http")) else f"/api/v1/{path}"
         headers = {**self.headers, **(headers or {})}
-        return Client().generic(method, url, body, "application/json", headers=headers)
+        return new_client().generic(method, url, body, "application/json", headers=headers)
 
     def get(self, path):
         return self.request("GET", path)

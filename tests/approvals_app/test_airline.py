@@ -39,8 +39,14 @@ def count(api, path):
     return api.get(f"{path}{'&' if '?' in path else '?'}count=true&limit=1").json()["count"]
 
 
-def test_a_running_server_governs_all_hundred_conversations(server):
-    recorded = conversations()
+@pytest.mark.parametrize(
+    ("runs", "messages", "approved", "rejected"),
+    [(10, 240, 6, 3), pytest.param(100, 2526, 82, 41, marks=pytest.mark.slow)],
+)
+def test_a_running_server_governs_recorded_conversations(
+    server, runs, messages, approved, rejected
+):
+    recorded = conversations()[:runs]
     acme = server.provision(
         users=[{"username": "ana", "roles": {"support": ["approver"]}}],
         agents=[{"slug": "airline", "department": "support", "owner": "ana"}],
@@ -68,17 +74,17 @@ def test_a_running_server_governs_all_hundred_conversations(server):
         said = [event for event in events if "." not in event["type"]]
         stored += [event["data"] for event in sorted(said, key=lambda event: event["seq"])]
 
-    assert len(stored) == 2526
+    assert len(stored) == messages
     assert stored == [message for conversation in recorded for message in conversation["traj"]]
-    assert count(ana, "runs/") == count(ana, "runs/?status=completed") == 100
+    assert count(ana, "runs/") == count(ana, "runs/?status=completed") == runs
     assert Counter(claims.values()) == {
-        ("approve", "ok", "already_claimed"): 82,
-        ("reject", "not_approved", "not_approved"): 41,
+        ("approve", "ok", "already_claimed"): approved,
+        ("reject", "not_approved", "not_approved"): rejected,
     }
     requests = ana.get("approvals/?limit=200").json()["results"]
     assert Counter((each["status"], each["claimed_at"] is not None) for each in requests) == {
-        ("succeeded", True): 82,
-        ("rejected", False): 41,
+        ("succeeded", True): approved,
+        ("rejected", False): rejected,
     }
 
 

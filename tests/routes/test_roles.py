@@ -9,13 +9,12 @@ from uuid import uuid4
 import pytest
 from django.conf import settings
 from django.db import transaction
-from django.test import Client
 from django.urls import URLResolver, get_resolver, resolve
 
 from console.audit.models import Envelope, Nature
 from tests import routes
-from tests.routes.table import OUTSIDERS, Scene
-from tests.world import PERSONAS, World
+from tests.routes.table import AGENTS, OUTSIDERS, Scene
+from tests.world import PERSONAS, World, new_client
 
 TABLES = {
     module.name.removeprefix("rows_"): import_module(f"tests.routes.{module.name}").ROUTES
@@ -65,38 +64,44 @@ def cast(django_db_setup, django_db_blocker):
         for row in rows
     ],
 )
-def test_route_answers_each_persona_as_its_row_says(cast, row, monkeypatch):
+def test_route_answers_each_persona_as_its_row_says(cast, row, monkeypatch, pytestconfig):
     world, cookies = copy.deepcopy(cast)
     scene = Scene(world, monkeypatch)
     path = row.path(lambda name: str(getattr(getattr(scene, name), "pk", getattr(scene, name))))
     body = row.body(scene) if callable(row.body) else row.body
     listed = str(getattr(scene, row.lists).pk) if row.lists else None
-    met, shown = {}, set()
+    personas = one_of_each_kind(row) if pytestconfig.option.database_tests else PERSONAS
+    events = Envelope.objects.exclude(nature=Nature.REFUSAL)
+    met, shown, before = {}, set(), events.count()
 
-    for persona in PERSONAS:
+    for persona in personas:
         with transaction.atomic():
-            known = list(Envelope.objects.values_list("pk", flat=True))
             reply = ask(world, cookies, persona, row.method, path, body)
             met[persona] = outcome(reply)
-            events = Envelope.objects.exclude(pk__in=known).exclude(nature=Nature.REFUSAL)
             if met[persona] != "ok":
-                assert not events.exists(), f"{persona} was refused, yet something happened"
+                assert events.count() == before, f"{persona} was refused, yet something happened"
             elif row.method != "GET" and row.audited:
-                assert events.exists(), f"{persona} left no audit event"
+                assert events.count() > before, f"{persona} left no audit event"
             if listed and listed.encode() in reply.getvalue():
                 shown.add(persona)
             transaction.set_rollback(True)
 
-    assert met == {persona: row.expected(persona) for persona in PERSONAS}
-    if listed:
+    assert met == {persona: row.expected(persona) for persona in personas}
+    assert not shown & OUTSIDERS
+    if listed and personas == PERSONAS:
         assert shown
-        assert not shown & OUTSIDERS
+
+
+def one_of_each_kind(row):
+    """A person and an agent who are allowed, so that the route's own queries run."""
+    kinds = (row.allowed - AGENTS, row.allowed & AGENTS)
+    return [min(kind, key=PERSONAS.index) for kind in kinds if kind] or PERSONAS
 
 
 def ask(world, cookies, persona, method, path, body):
     if path.startswith("/api/"):
         return world.api(persona).request(method, path, body)
-    browser = Client(headers=world.api(persona).headers)
+    browser = new_client(headers=world.api(persona).headers)
     browser.cookies = cookies[persona]
     return browser.post(path, copy.deepcopy(body) or {}) if method == "POST" else browser.get(path)
 

@@ -14,8 +14,10 @@ from tests.support.needs import need
 
 DESKTOP = {"width": 1440, "height": 900}
 PHONE = {"width": 390, "height": 844}
-CHROMIUM_NAMES = ("chromium", "chromium-browser", "google-chrome")
+#: The first has no window or toolbar to start, and takes half of the CPU time.
+CHROMIUM_NAMES = ("chromium-headless-shell", "chromium", "chromium-browser", "google-chrome")
 CHROMIUM_FLAGS = ["--disable-gpu", "--disable-quic"]
+AXE_VIOLATIONS = "axe.run({resultTypes: ['violations']}).then(found => found.violations)"
 PASSWORD_BACKEND = "django.contrib.auth.backends.ModelBackend"
 TIMEOUT_MS = 30_000
 
@@ -49,9 +51,11 @@ class Tab:
         self.page.wait_for_selector(ready, state="attached")
 
     def assert_accessible(self):
+        # Only faults leave the page, since Playwright is slow to carry a large result.
+        violations = self.page.evaluate(f"{Axe().axe_script}; {AXE_VIOLATIONS}")
         faults = [
             f"{violation['id']}: {node['html'][:200]}\n{node['failureSummary']}"
-            for violation in Axe().run(self.page).response["violations"]
+            for violation in violations
             if violation["impact"] in ("serious", "critical")
             for node in violation["nodes"]
         ]

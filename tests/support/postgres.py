@@ -1,4 +1,4 @@
-"""A throw-away PostgreSQL cluster on a free loopback port, for benchmarks and drills.
+"""A throw-away PostgreSQL cluster on a free loopback port, for CI, benchmarks and drills.
 
     with Postgres(shared_buffers="512MB") as postgres:
         url = postgres.create_database("bench")
@@ -7,12 +7,15 @@
 
 Keyword arguments are server settings. The rest are PostgreSQL's defaults, so commits are durable.
 `postgres.url` names the `postgres` database. Leaving the block stops it and deletes its files.
+
+`python -m tests.support.postgres COMMAND...` runs a command with DATABASE_URL set to a new cluster.
 """
 
 import os
 import pwd
 import shutil
 import subprocess
+import sys
 import tempfile
 from pathlib import Path
 
@@ -46,7 +49,8 @@ class Postgres:
             raise RuntimeError("PostgreSQL is not installed: initdb is not on PATH.")
         self.port = free_port()
         self.url = self.url_of("postgres")
-        self.folder = Path(tempfile.mkdtemp(prefix="memwarden-postgres-"))
+        # Not in TMPDIR, which the `postgres` account may be unable to enter.
+        self.folder = Path(tempfile.mkdtemp(prefix="memwarden-postgres-", dir="/tmp"))
         self.data = self.folder / "data"
         if account := _account():
             os.chown(self.folder, account["user"], account["group"])
@@ -121,3 +125,8 @@ class Postgres:
         )
         if result.returncode:
             raise RuntimeError(f"{program} failed: {result.stderr}{self.log[-2000:]}")
+
+
+if __name__ == "__main__":
+    with Postgres(fsync="off", full_page_writes="off", jit="off") as postgres:
+        sys.exit(subprocess.call(sys.argv[1:], env=os.environ | {"DATABASE_URL": postgres.url}))
