@@ -27,13 +27,19 @@ _FRAMING = [
         (r"^该?(?:用户|客户|顾客)[更很]?(?:喜欢|偏好|偏爱|喜爱)", "用户偏好"),
     )
 ]
-# A full stop, comma, colon or hyphen counts only where it is part of a number or an address.
-_TOKEN = re.compile(rf"[{UNSPACED}]|[^\W{UNSPACED}]+|[.,:-](?=\d)|\.(?=[a-z])|[^\s.,:;!\"“”。、-]")
+# Punctuation counts in a number or an address, as a sign (-$5, AA-), and in "No, refunds are…".
+_TOKEN = re.compile(
+    rf"[{UNSPACED}]|[^\W{UNSPACED}]+|[.,:-](?=\d)|\.(?=[a-z])|[^\s.,:;!\"“”。、-]"
+    r"|(?<=\w)-(?![\w-])|-(?= ?[\d$€£¥₹])|(?:(?<=\bno)|(?<=\bnot))[.,:;!](?= \w)"
+)
+# Normalising would turn 10² into 102.
+_RAISED = re.compile("[²³¹⁰-⁹]")
 # A word with a capital inside it, or a lone capital, may be a code or a unit: mW is not MW.
 _CASED = re.compile(r"\b[A-Za-z0-9]*[a-z0-9][A-Z]\w*|(?<=\w )A\b", re.ASCII)
 
 
 def gist(text: str) -> tuple[str, ...]:
+    raised = _RAISED.findall(text)
     text = " ".join(unicodedata.normalize("NFKC", text).replace("’", "'").split())
     cased, text = _CASED.findall(text), text.casefold()
     for pattern, replacement in _FRAMING:
@@ -42,4 +48,4 @@ def gist(text: str) -> tuple[str, ...]:
     if tokens[:2] == ["user", "prefer"]:
         # Liking window seats is liking a window seat.
         tokens = [re.sub(r"(?<=[a-z]{3}[^su])s$", "", token) for token in tokens]
-    return (*tokens, *cased)
+    return (*tokens, *cased, *raised)

@@ -37,7 +37,7 @@ def comparable(key: str, value: Any) -> str:
 
 def fact_in(key: str, value: Any) -> Hashable:
     """Equal for two cards only if neither adds anything to the other, in its key or its value."""
-    words = _key_words(key)
+    words = (*_key_words(key), *_ids_of_things(key))
     if not _is_sentence(value) and not (isinstance(value, str) and " " in value.strip()):
         # With no word in the key, it is the key itself that tells one `true` from another.
         return words or key, jsontext.digest(value)
@@ -61,6 +61,16 @@ def _key_words(key: str) -> tuple[str, ...]:
         for before, word in pairwise(["", *words])
         if word not in IDLE_WORDS and not (word.isdigit() and before in IDLE_WORDS)
     )
+
+
+def _ids_of_things(key: str) -> list[str]:
+    """A long id says nothing after `note`, but after `order` it says which order."""
+    key, ids = _HUMP.sub(" ", key).casefold(), []
+    for found in _OPAQUE.finditer(key):
+        before = re.findall(r"[^\W\d_]+", _OPAQUE.sub("", key[: found.start()]))
+        if before and before[-1] not in IDLE_WORDS:
+            ids.append(found[0])
+    return ids
 
 
 def candidates(new: Mapping[UUID, str], known: Mapping[UUID, str]) -> dict[UUID, list[UUID]]:

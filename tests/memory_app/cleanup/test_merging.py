@@ -34,6 +34,10 @@ NOTE = "Leave the parcel with the porter at the side door"
         ("Approve if the amount is < 500", "Approve if the amount is > 500"),
         ("The rate is fixed at 1.5 percent", "The rate is fixed at 1,5 percent"),
         ("The balance stands at 5 today", "The balance stands at -5 today"),
+        ("The balance stands at $5 today", "The balance stands at -$5 today"),
+        ("The firm is rated AA by the bank", "The firm is rated AA- by the bank"),
+        ("No refunds are allowed in the shop", "No, refunds are allowed in the shop"),
+        ("The limit of the site is 102 calls", "The limit of the site is 10² calls"),
         ("Takes vitamin A with her meals", "Takes vitamin with her meals"),
         ("The limit of the site is 5 mW", "The limit of the site is 5 MW"),
         ("Der Kunde möchte die Werbung per Post", "Der Kunde mochte die Werbung per Post"),
@@ -54,6 +58,8 @@ def test_a_value_that_differs_adds_something(left, right):
         ("bill_to", "ship_to", ADDRESS),
         ("home", "office", NOTE),
         ("order_17", "order_18", NOTE),
+        (f"order_{'a1' * 16}", f"order_{'b2' * 16}", NOTE),
+        (f"paid/{'a1' * 16}", f"paid/{'b2' * 16}", True),
         ("limit", "daily_limit", 500),
         ("usd_to_eur", "eur_to_usd", 1),
         ("k1", "k2", True),
@@ -68,6 +74,7 @@ def test_a_key_that_differs_adds_something(left, right, value):
     ("key", "value"),
     [
         ("seat_preference", "the user prefers a WINDOW-seat on long flights!"),
+        (f"mem0.{'a1' * 16}", "Prefers window seats on long flights"),
         ("note_7", "Note: Customer really likes window seats on long flights"),
         (
             "01a2cab0-7263-7621-ab32-051503cb4c57",
