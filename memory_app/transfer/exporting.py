@@ -23,11 +23,12 @@ from console.errors import Refused
 from console.paging import chunks
 from console.privacy.reasons import people_in, record_export
 from console.proof.exports import json_line
+from console.screening.masking import HIDDEN
+from console.screening.outgoing import shown_json
 from console.spreadsheets import csv_lines, defuse
 from memory_app.filters import filter_cards
 from memory_app.models import CONTENT, Card, CardVersion, Status
 from memory_app.services.reading import may_reveal
-from memory_app.showing import value_of
 from memory_app.transfer.reading.rewriting import AS_EXPORTED, at_risk
 
 Rows = Iterable[dict[str, Any]]
@@ -53,7 +54,7 @@ def may_ask_to_reveal(actor: Actor) -> bool:
 def export_cards(
     *, actor: Actor, format: str, filter: dict[str, Any], reveal: bool = False, reason: str = ""
 ) -> Iterator[bytes]:
-    """Oldest first. With `reveal`, each restricted card that the actor may reveal is recorded."""
+    """Oldest first. With `reveal`, each masked card that the actor may reveal is recorded."""
     if reveal and not may_ask_to_reveal(actor):
         require_anywhere(actor, Right.AUDIT)
     cards = filter_cards(actor, **filter).exclude(status=Status.ERASED)
@@ -78,12 +79,21 @@ def export_cards(
 def _rows(actor: Actor, cards: QuerySet[Card], reveal: bool, why: dict[str, Any]) -> Rows:
     slugs: dict[Any, str] = dict(actor.tenant.departments.values_list("pk", "slug"))
     for found in chunks(cards.select_related("workspace", "current")):
-        shown = [card for card in found if reveal and card.hidden and may_reveal(actor, card)]
+        rows = {card: _row(card, slugs.get(card.department_id)) for card in found}
+        masks = {card: mask for card, row in rows.items() if (mask := _masks(card, row))}
+        shown = [card for card in masks if reveal and may_reveal(actor, card)]
         if shown:
             _record_reveals(actor, shown, why)
-        revealed = {card.pk for card in shown}
-        for card in found:
-            yield _row(card, slugs.get(card.department_id), card.pk in revealed)
+        for card in masks.keys() - shown:
+            rows[card] |= masks[card] | {"masked": True}
+        yield from rows.values()
+
+
+def _masks(card: Card, row: dict[str, Any]) -> dict[str, Any]:
+    """The fields that a page would not show in full, as it would show them."""
+    shown = shown_json({name: row[name] for name in ("key", "scope", "subject", "record")})
+    masks = {name: it for name, it in shown.items() if it != row[name]}
+    return masks | {"value": HIDDEN} if card.hidden else masks
 
 
 @transaction.atomic
@@ -92,10 +102,10 @@ def _record_reveals(actor: Actor, cards: list[Card], why: dict[str, Any]) -> Non
     record_all([read(card, details={"export": True, **why}) for card in cards], actor=actor)
 
 
-def _row(card: Card, department: str | None, revealed: bool) -> dict[str, Any]:
+def _row(card: Card, department: str | None) -> dict[str, Any]:
     return {
-        "key": card.key if revealed else card.label,
-        "value": value_of(card, revealed),
+        "key": card.key,
+        "value": card.value,
         "scope": {"type": card.workspace.scope_type, "id": card.workspace.scope_id},
         "department": department,
         **{name: getattr(card, name) for name in ("kind", "subject", "sensitivity", "confidence")},
@@ -103,7 +113,7 @@ def _row(card: Card, department: str | None, revealed: bool) -> dict[str, Any]:
         "record": card.current.record,
         "verified_at": card.current.verified_at,
         "status": str(card.status_now),
-        "masked": card.hidden and not revealed,
+        "masked": False,
         **{name: getattr(card, name) for name in ("source", "id", "version", "created_at")},
         "changed_at": card.changed_at,
     }

@@ -89,8 +89,10 @@ class Mapper:
     def _card(self, cells: dict[str, Any]) -> dict[str, Any]:
         card = self._read(_flattened(cells))
         masked = card.pop("masked", "false") not in ("false", "no", "0")
-        if masked or cells.get("value") in (HIDDEN, f'"{HIDDEN}"'):
+        if cells.get("value") in (HIDDEN, f'"{HIDDEN}"'):
             raise LeftOut("Its value was masked in the export.")
+        if masked:
+            raise LeftOut("Part of it was masked in the export. Export it again with a reveal.")
         if (status := card.pop("status", Status.ACTIVE.value)) in NOT_SERVED:
             raise LeftOut(f"It is marked {status}. Clear its status to import it.")
         if status not in Status.values:

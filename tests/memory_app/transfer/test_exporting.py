@@ -16,6 +16,7 @@ from tests.memory_app.transfer.files import counts, dump, load, stored
 from tests.sessions_app.factories import make_run
 from tests.support.database import count_queries, tables_holding
 
+NUMBER = "4111111111111111"
 FORMULAS = ["=1+1", "+1", "-x", "@SUM(A1)", "\t=1", " =1", "＝1", "'=1", "''=1"]
 TEXTS = [
     *FORMULAS,
@@ -83,6 +84,31 @@ def test_a_masked_export_never_overwrites_the_value(world, format):
 
     assert (counts(report), report.left_out_count, report.errors) == ((0, 0, 0), 1, [])
     assert stored()[0]["value"] == "Ninety thousand"
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [
+        {"subject": NUMBER},
+        {"record": {"system": "crm", "id": NUMBER}},
+        {"scope": {"type": "user", "id": NUMBER}},
+    ],
+)
+def test_a_card_number_beside_the_value_goes_out_only_on_the_record(world, fields):
+    card = {"key": "seat", "value": "Aisle", "scope": {"type": "user", "id": "alice"}} | fields
+    world.api("curator").post("cards/", card | {"department": "support"})
+    reveals = Envelope.objects.filter(action="memory.card.revealed")
+
+    masked = dump(world, "csv")
+    assert NUMBER.encode() not in masked
+    assert "••••1111".encode() in masked
+    report = load(world, masked)
+    assert (counts(report), report.left_out_count, reveals.count()) == ((0, 0, 0), 1, 0)
+
+    revealed = dump(world, "csv", reveal=True)
+    assert NUMBER.encode() in revealed
+    assert reveals.count() == 1
+    assert counts(load(world, revealed)) == (0, 0, 1)
 
 
 def test_a_mask_is_known_without_its_column(world):
