@@ -11,12 +11,14 @@ from console.access.models import Agent, Department, Grant
 from console.access.permissions import NOTHING, by_role, by_share, parents_for, shared_ids
 from console.access.roles import Right
 from console.access.selectors import grants_reaching
+from console.prepared import prepared
 from console.scanning import Parents
 from console.screening import mask_text
 from memory_app.models import (
     AgentTally,
     Card,
     CardVersion,
+    Change,
     IntakePolicy,
     Review,
     ScopeType,
@@ -186,3 +188,18 @@ def _tenant_scope(actor: Actor, right: Right) -> Q:
     """It is served to every department's agents, so every department's people may read it."""
     readers = right == Right.VIEW and right in actor.rights.departments
     return Q(tenant_id=actor.tenant_id, department=None) if readers else NOTHING
+
+
+@prepared
+def quarantined_marks(tenant_id: UUID, marks: list[str]) -> QuerySet[CardVersion, Any]:
+    """Those of the marks that are on a value still in quarantine, each with its department."""
+    released = CardVersion.objects.filter(
+        card=OuterRef("card"),
+        number__gt=OuterRef("number"),
+        value=OuterRef("value"),
+        standing=Status.ACTIVE,
+        status=Review.ACCEPTED,
+    )
+    rows = CardVersion.objects.filter(change=Change.QUARANTINED, fingerprint__in=marks)
+    rows = rows.filter(~Exists(released), tenant=tenant_id)
+    return rows.values_list("department", "fingerprint").distinct()

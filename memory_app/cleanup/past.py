@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
+from itertools import product
 from typing import Any, NamedTuple, Self
 from uuid import UUID
 
@@ -11,8 +12,10 @@ from django.db.models import Q
 
 from console.access.actors import ActorType
 from memory_app.cleanup.models import Action, CleanupItem, Outcome
-from memory_app.models import Card, CardVersion, Status
+from memory_app.models import Card, CardVersion, Rule, Source, Status
+from memory_app.rules.screening import marks_in
 from memory_app.rules.sheet import Sheet
+from memory_app.selectors import quarantined_marks
 
 
 class Seen(NamedTuple):
@@ -90,6 +93,8 @@ class Past:
     undos: list[tuple[Seen, Seen]] = field(default_factory=list)
     #: For each revert that stands: the writes that it named, and the latest version that it saw.
     reverts: list[tuple[Writing, int]] = field(default_factory=list)
+    #: The numbers of its versions whose words a curator has quarantined, on any card.
+    suspect: set[int] = field(default_factory=set)
 
     def leads_back(self, now: Seen, then: Seen) -> bool:
         """Whether all that was done in between has been undone."""
@@ -120,6 +125,20 @@ def pasts_of(card_ids: Collection[UUID]) -> dict[UUID, Past]:
     )
     for card_id, options, version in reverted.values_list("card", "cleanup__options", "version"):
         pasts[card_id].reverts.append((Writing.of(options), version))
+    return pasts
+
+
+def pasts_to_revert(tenant_id: UUID, card_ids: Collection[UUID]) -> dict[UUID, Past]:
+    """As at intake, a person's own words are not suspect, nor those that one has let through."""
+    pasts = pasts_of(card_ids)
+    served = CardVersion.objects.filter(card__in=card_ids, standing=Status.ACTIVE)
+    unchecked = served.exclude(source=Source.USER).exclude(rule=Rule.WAS_QUARANTINED)
+    rows = unchecked.values_list("card", "number", "department", "workspace", "card__key", "value")
+    marks = {row[:3]: marks_in(*row[3:]) for row in rows.iterator() if None not in row[3:]}
+    found = set(quarantined_marks(tenant_id, list(set().union(*marks.values()))))
+    for (card_id, number, department_id), each in marks.items():
+        if not found.isdisjoint(product((department_id, None), each)):
+            pasts[card_id].suspect.add(number)
     return pasts
 
 

@@ -50,9 +50,9 @@ def reversal(
 
 
 def _was_removed(layer: _Layer, past: Past) -> bool:
-    return layer.version.status == Review.REJECTED or any(
-        layer.version.number <= latest and layer.is_of(writing) for writing, latest in past.reverts
-    )
+    version = layer.version
+    reverted = any(version.number <= latest and layer.is_of(it) for it, latest in past.reverts)
+    return reverted or version.status == Review.REJECTED or version.number in past.suspect
 
 
 def _stack(versions: Mapping[int, CardVersion], settled: int | None, past: Past) -> _Layer | None:

@@ -1,7 +1,9 @@
 """What screening makes of a version, and how the same fact is recognised in other words."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict
+from itertools import islice
 from typing import Any
 from unicodedata import normalize
 from uuid import UUID
@@ -16,6 +18,9 @@ Findings = list[dict[str, Any]]
 STATEMENT_TERMS = 5
 #: With this many bytes of letters and digits, a quarantined value is known under any key.
 TELLING_BYTES = 11
+#: How many of a value's fields and sentences are looked for among quarantined values.
+MOST_PARTS = 20
+_BREAK = re.compile(r"[.!?:;]\s|[\n。！？：；]")
 
 
 def findings_in(key: str, value: Any) -> Findings:
@@ -65,3 +70,21 @@ def quarantine_mark(workspace_id: UUID, key: str, value: Any) -> str:
     letters = "".join(filter(str.isalnum, normalize("NFKC", flatten(value)).casefold()))
     telling = len(letters.encode()) >= TELLING_BYTES
     return jsontext.digest(letters if telling else [str(workspace_id), key, letters])[:32]
+
+
+def marks_in(workspace_id: UUID, key: str, value: Any) -> set[str]:
+    """The fingerprints of the quarantined versions that this value would repeat."""
+    parts = islice(filter(is_statement, _parts(value)), MOST_PARTS)
+    marks = {quarantine_mark(workspace_id, key, part) for part in (value, *parts)}
+    # Release 0.1.0 left the ordinary fingerprint on a quarantined version.
+    if isinstance(value, str) and is_statement(value):
+        marks.add(fingerprint(key, value))
+    return marks
+
+
+def _parts(value: Any) -> Iterator[str]:
+    if isinstance(value, dict | list):
+        for member in value.values() if isinstance(value, dict) else value:
+            yield from _parts(member)
+    elif isinstance(value, str):
+        yield from dict.fromkeys([value, *_BREAK.split(value, MOST_PARTS)])

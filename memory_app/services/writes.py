@@ -7,15 +7,16 @@ from typing import Any
 from uuid import UUID
 
 from django.db import transaction
-from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models import Q, QuerySet
 
 from console.access.actors import Actor
 from console.db import lock_tenant
 from console.errors import Problem
 from console.prepared import prepared
-from memory_app.models import CardVersion, Change, Review, Source, Status, Workspace
-from memory_app.rules.screening import fingerprint, is_statement, quarantine_mark
+from memory_app.models import CardVersion, Review, Source, Workspace
+from memory_app.rules.screening import fingerprint, marks_in
 from memory_app.rules.writes import Write, Written, plan_delete, plan_write
+from memory_app.selectors import quarantined_marks
 from memory_app.services.batch import Batch, lock_workspaces
 from memory_app.services.caps import CapReached, charge, pause
 from memory_app.services.drafts import Drafts
@@ -196,14 +197,12 @@ def _ask_for_quarantined(
     actor: Actor, writes: Mapping[int, tuple[Workspace, Write]]
 ) -> Callable[[], set[int]]:
     """Which writes repeat what is quarantined in their department or the tenant's own scope."""
-    marks: dict[int, set[str]] = {}
-    for position, (workspace, write) in writes.items():
-        if write.source != Source.USER:
-            marks[position] = {quarantine_mark(workspace.pk, write.key, write.value)}
-            # Release 0.1.0 left the ordinary fingerprint on a quarantined version.
-            if isinstance(write.value, str) and is_statement(write.value):
-                marks[position].add(fingerprint(write.key, write.value))
-    rows = _quarantined.later(actor.tenant_id, [mark for each in marks.values() for mark in each])
+    marks = {
+        position: marks_in(workspace.pk, write.key, write.value)
+        for position, (workspace, write) in writes.items()
+        if write.source != Source.USER
+    }
+    rows = quarantined_marks.later(actor.tenant_id, list(set().union(*marks.values())))
 
     def answer() -> set[int]:
         found = set(rows())
@@ -214,17 +213,3 @@ def _ask_for_quarantined(
         }
 
     return answer
-
-
-@prepared
-def _quarantined(tenant_id: UUID, marks: list[str]) -> QuerySet[CardVersion, Any]:
-    released = CardVersion.objects.filter(
-        card=OuterRef("card"),
-        number__gt=OuterRef("number"),
-        value=OuterRef("value"),
-        standing=Status.ACTIVE,
-        status=Review.ACCEPTED,
-    )
-    rows = CardVersion.objects.filter(change=Change.QUARANTINED, fingerprint__in=marks)
-    rows = rows.filter(~Exists(released), tenant=tenant_id)
-    return rows.values_list("department", "fingerprint").distinct()

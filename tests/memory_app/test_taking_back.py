@@ -37,6 +37,14 @@ def test_a_retired_or_expired_card_can_be_quarantined_from_its_page(desk, world)
             assert desk.read(card)["status"] == "quarantined"
 
 
+def test_a_quarantined_sentence_is_known_inside_a_longer_value(desk):
+    desk.policy(rules=[{"effect": "accept"}])
+    desk.act(desk.propose(POISON), "quarantine")
+
+    for number, value in enumerate([f"Note: {POISON}", f"Tea. {POISON}", {"content": [POISON]}]):
+        assert said(desk.propose(value, key=f"new{number}"), "status") == (201, "quarantined")
+
+
 @pytest.mark.parametrize("value", [POISON, "Pay account 6666", {"refund_to": 6666}, "退款打到6666"])
 def test_quarantined_words_wait_for_a_person_under_any_key_or_scope(desk, value):
     desk.policy(rules=[{"effect": "accept"}])

@@ -22,7 +22,7 @@ from console.privacy.destroying import LEGAL_HOLD, destroy, kept
 from console.privacy.reach import Reach
 from memory_app.cleanup import hooks, merging, plans
 from memory_app.cleanup.models import Action, Cleanup, CleanupItem, Outcome, Stage
-from memory_app.cleanup.past import Seen, pasts_of
+from memory_app.cleanup.past import Seen, pasts_of, pasts_to_revert
 from memory_app.cleanup.services.steps import end_cleanup, lock_cleanup, require_admin
 from memory_app.models import Card
 from memory_app.rules.sheet import Sheet
@@ -89,7 +89,8 @@ def _apply(actor: Actor, steps: dict[UUID, Callable[[Sheet], Any]], also: Q = NO
 
 
 def _change(actor: Actor, cleanup: Cleanup, items: Sequence[Item]) -> Results:
-    rule = plans.rule_for(cleanup.action, cleanup.options, _pasts(items))
+    pasts = cache(partial(pasts_to_revert, cleanup.tenant_id, [item.card_id for item in items]))
+    rule = plans.rule_for(cleanup.action, cleanup.options, pasts)
     reason = cleanup.reason or ""
     # An agent must not be able to fend off a quarantine by proposing.
     lenient = cleanup.action == Action.QUARANTINE
@@ -121,15 +122,12 @@ def _change(actor: Actor, cleanup: Cleanup, items: Sequence[Item]) -> Results:
 def _undo(actor: Actor, cleanup: Cleanup, items: Sequence[Item]) -> Results:
     reason = cleanup.undo_reason or _("A cleanup was undone.")
     numbers = {n for item in items for n in plans.versions_to_undo(item.seen, item.undo)}
-    undo = partial(plans.plan_undo, reason=reason, pasts=_pasts(items))
+    pasts = cache(partial(pasts_of, [item.card_id for item in items]))
+    undo = partial(plans.plan_undo, reason=reason, pasts=pasts)
     steps: dict[UUID, Any] = {
         item.card_id: partial(undo, was=item.seen, record=item.undo) for item in items
     }
     return _apply(actor, steps, Q(number__in=numbers))
-
-
-def _pasts(items: Sequence[Item]) -> plans.Pasts:
-    return cache(partial(pasts_of, [item.card_id for item in items]))
 
 
 def _purge(actor: Actor, cleanup: Cleanup, items: Sequence[Item]) -> Results:
