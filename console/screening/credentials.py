@@ -9,7 +9,7 @@ _PLACEHOLDER = re.compile(
     r"[*•x._#-]*|\$\{?[a-z_]+\}?|\{\{.*\}\}|\{\w*\}|<.*>|\[.*\]|%\(?\w*\)?s|your[ _-].*|n/a"
     r"|null|none|nil|true|false|yes|no|string|unknown|required|optional|redacted|hidden|masked"
     r"|(?:not )?(?:set|provided)|unset|missing|invalid|expired|changed|reset"
-    r"|placeholder|todo|tbd|changeme|replaceme",
+    r"|placeholder|todo|tbd|changeme|replaceme|<(?:your|insert|enter|the)",
     re.IGNORECASE,
 )
 # YOUR_API_KEY_HERE, sk-xxxxxxxx and insertTokenHere have only such words, and one that asks.

@@ -85,6 +85,7 @@ def test_a_field_name_is_context(value):
     [
         *("YOUR_API_KEY_HERE", "your-api-key-here", "<YOUR_TOKEN_GOES_HERE>", "yourApiKeyHere"),
         *("INSERT_API_KEY_HERE", "REPLACE_WITH_YOUR_KEY", "CHANGE_ME", "changeme", "PLACEHOLDER"),
+        "<your password>",
         *("sk-" + "x" * 32, "sk-your-openai-api-key-here", "ghp_" + "X" * 36, "xxxx-xxxx-xxxx"),
         *("${OPENAI_API_KEY}", "$S3_SECRET_ACCESS_KEY", "{{secrets.API_KEY}}", "%API_KEY%"),
         *("process.env.OPENAI_API_KEY", 'os.environ["API_KEY"]', "OPENAI_API_KEY"),
