@@ -78,7 +78,7 @@ def submit(
         if isinstance(problem, NotFound) and name is None:
             raise
         note_refusal(request, problem)
-        inside = name and problem.field != name
+        inside = name and name not in (problem.field, str(problem.field).replace(".", "_"))
         form.add_error(name, f"{problem.field}: {problem.detail}" if inside else problem.detail)
         request.META[REFUSAL] = problem
         return None

@@ -66,6 +66,7 @@ def test_new_card_replaces_a_value_only_when_asked_and_weakens_nothing(desk, bro
 def test_new_card_asks_about_a_scope_that_no_run_can_have(desk, browser):
     page = new_card(browser, scope_type="project", scope_id="Apollo")
     assert (page.status_code, page.context["lookup"].near) == (422, ("apollo",))
+    assert page.context["form"].errors["scope_id"] == ["Check this id, and choose below."]
 
     # The answer is about what was looked up, and not about what is typed afterwards.
     other = new_card(browser, page, scope_id="Gemini", scope_choice="Apollo")
