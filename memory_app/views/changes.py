@@ -38,7 +38,7 @@ def card_edit(request: PageRequest, card_id: UUID) -> HttpResponse:
     edit = partial(services.edit_card, actor=actor, card_id=card_id)
     if not revealed and (done := submit(request, form, lambda data: edit(**data))):
         unmasked = seen.restricted and not done.value.restricted
-        said = _("Card saved, and no longer masked.") if unmasked else _("Card saved.")
+        said = _("Card saved, and no longer restricted.") if unmasked else _("Card saved.")
         outcome_of(said, done.value, done.value.last_change, form.changes()).tell(request)
         return redirect_next(request, "card", card_id)
     context: dict[str, Any] = {}

@@ -94,7 +94,7 @@ def reveal_then_unmask(tab, desk):
     expect(page.locator(".unmask")).to_be_visible()
     look(tab, "edit-unmask")
     press(tab, "Save")
-    says(tab, "no longer masked")
+    says(tab, "no longer restricted")
 
 
 def roll_back_to_what_has_expired(tab, desk):
