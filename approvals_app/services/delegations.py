@@ -11,12 +11,13 @@ from approvals_app.services.notices import tell_of_delegation
 from console.access.actors import Actor
 from console.access.models import Person
 from console.access.permissions import require
-from console.access.roles import Right
+from console.access.roles import Right, Role
 from console.access.selectors import department_named, people_with
 from console.access.services.steps import lock_access
 from console.audit.writes import create, update
 from console.db import one
-from console.errors import Invalid, Refused
+from console.errors import Forbidden, Invalid, Refused
+from console.privacy.two_person import binds, guarded_roles
 
 LONGEST = timedelta(days=90)
 
@@ -37,6 +38,12 @@ def delegate(
     place = department_named(actor, department)
     lender = delegator or actor.name
     require(actor, Right.DECIDE if lender == actor.name else Right.ADMINISTER, place)
+    if lender != actor.name and binds(actor) and Role.APPROVER in guarded_roles(actor.tenant_id):
+        detail = (
+            "Under two-person control only an approver can name their own delegate. "
+            "You can give someone the approver role instead, which takes two."
+        )
+        raise Forbidden(detail, code="two_person_control", field="delegator", target=place)
     starts_at = max(starts_at or timezone.now(), timezone.now())
     if not starts_at < ends_at <= starts_at + LONGEST:
         detail = f"A delegation ends after it starts, and within {LONGEST.days} days of that."

@@ -8,6 +8,7 @@ import time_machine
 from django.urls import reverse
 from django.utils import timezone
 
+from approvals_app.services.delegations import delegate
 from console.access.models import Person
 from console.access.services.grants import grant_role, revoke_grant
 from console.access.services.groups import add_member, create_group, remove_member
@@ -87,6 +88,17 @@ def test_one_admin_cannot_choose_an_approvers_password(world, admin, how):
     assert not moved.check_password(NEW)
     assert not resets.may_be_mailed(moved)
     assert set_password(actor=admin, person_id=world.who("curator").pk, password=NEW)
+
+
+def test_with_the_setting_one_admin_cannot_take_an_approvers_say(world, admin):
+    terms = {"department": "support", "ends_at": timezone.now() + timedelta(days=1)}
+    assert delegate(actor=admin, delegator="approver", to="second", **terms)
+    set_rules(actor=admin, two_person_approvers=True)
+
+    with pytest.raises(Forbidden, match="only an approver can name their own delegate"):
+        delegate(actor=admin, delegator="approver", to=admin.name, **terms)
+
+    assert delegate(actor=world.actor("approver"), to=admin.name, **terms)
 
 
 def test_with_the_setting_one_admin_makes_no_approver_in_any_way(world, admin, provider):
