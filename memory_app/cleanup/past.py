@@ -134,7 +134,11 @@ def pasts_to_revert(tenant_id: UUID, card_ids: Collection[UUID]) -> dict[UUID, P
     served = CardVersion.objects.filter(card__in=card_ids, standing=Status.ACTIVE)
     unchecked = served.exclude(source=Source.USER).exclude(rule=Rule.WAS_QUARANTINED)
     rows = unchecked.values_list("card", "number", "department", "workspace", "card__key", "value")
-    marks = {row[:3]: marks_in(*row[3:]) for row in rows.iterator() if None not in row[3:]}
+    marks = {
+        (card_id, number, department_id): marks_in(workspace_id, key, value)
+        for card_id, number, department_id, workspace_id, key, value in rows.iterator()
+        if key is not None and value is not None
+    }
     found = set(quarantined_marks(tenant_id, list(set().union(*marks.values()))))
     for (card_id, number, department_id), each in marks.items():
         if not found.isdisjoint(product((department_id, None), each)):
