@@ -11,7 +11,7 @@ from django.utils.functional import cached_property
 
 from approvals_app.checks.kinds import Origin
 from console.rules import MISSING, lookup, pointer_to
-from console.text.mentions import Sought
+from console.text.mentions import Sought, narrowed
 from console.text.words import UNSPACED
 from sessions_app.passages.entries import Entry, Kind, Path, is_id_name, scalars_of, words_of
 
@@ -116,7 +116,7 @@ class Value:
         """A number or a common word is looked for in sentences, but not inside a code or time."""
         if self._is_slight or (is_field and not self.needs_source and " " not in text):
             return False
-        return self.sought.may_be_in(text.lower()) and bool(self.sought.spans(text))
+        return self.sought.may_be_in(narrowed(text).lower()) and bool(self.sought.spans(text))
 
     @cached_property
     def _is_slight(self) -> bool:

@@ -14,7 +14,8 @@ Scalar = str | int | float
 LONGEST_SOUGHT = 500
 
 _TOKEN = re.compile(rf"[^\W_{UNSPACED}]+|[{UNSPACED}]")
-_GAP = re.compile(r"[\s_-]+")
+_GAP = re.compile(r"(?:[.,](?=\s))?[\s_-]+")
+_FULL_WIDTH = re.compile("[０-９Ａ-Ｚａ-ｚ]")
 _JOINED = re.compile(r"\w[.@/-]\w|^\d+$")
 #: By whether the value is itself joined from parts. Compiling these for each value would be slow.
 _JOINTS = ("[.@]", "[.@/+-]")
@@ -25,6 +26,11 @@ _ISO_DAY = re.compile(r"\d{4}-\d\d-\d\d")
 _TIME_OF_DAY = re.compile(r"(?:[T ]\d\d:\d\d[\d:.+Z-]*)?")
 #: An account or telephone number, which people type in groups.
 _GROUPED = re.compile(r"\+?(?=(?:\D*\d){7})[A-Za-z\d ()-]{8,40}")
+
+
+def narrowed(text: str) -> str:
+    """With the full-width digits and letters of East Asian keyboards as ASCII, in their places."""
+    return text if text.isascii() else _FULL_WIDTH.sub(lambda it: chr(ord(it[0]) - 0xFEE0), text)
 
 
 def keys_in(prose: str, data: str = "") -> set[str]:
@@ -45,8 +51,9 @@ class Sought:
     def __init__(self, value: Scalar) -> None:
         self.value = value
         self.text = spelled(value).strip()[:LONGEST_SOUGHT]
+        self._narrow = narrowed(self.text)
         self.normal = normal(value)
-        self.tokens = _TOKEN.findall(self.text.lower())
+        self.tokens = _TOKEN.findall(self._narrow.lower())
         self._longest_token = max(self.tokens, key=len, default="")
         self.amount = abs(Decimal(self.text)) if _DECIMAL.fullmatch(self.text) else None
         self.day = self._as_day() if self.amount is None else None
@@ -59,9 +66,9 @@ class Sought:
         return [set(self.tokens), *([] if self.amount is None else [{_amount_key(self.amount)}])]
 
     def may_be_in(self, lowered: str) -> bool:
-        """A quick test that spares most calls of `spans`."""
+        """A quick test that spares most calls of `spans`. The text is `narrowed` too."""
         if self.day:
-            return str(self.day.day) in lowered
+            return str(self.day.day) in lowered or "月" in lowered
         if self.amount is not None and not self._is_grouped:
             digits = str(int(self.amount))
             return self.amount <= 12 or digits[-3:] in lowered or "k" in lowered
@@ -74,6 +81,7 @@ class Sought:
         return type(other) in (str, int, float) and normal(other) == self.normal
 
     def spans(self, text: str) -> list[Span]:
+        text = narrowed(text)
         if self.day:
             return sorted({span for day, span in days_in(text) if day.could_be(self.day)})
         found = set()
@@ -86,14 +94,14 @@ class Sought:
 
     @cached_property
     def _pattern(self) -> re.Pattern[str]:
-        text = self.text.removeprefix("#")
+        text = self._narrow.removeprefix("#")
         if self._is_grouped:
             body = "[ ()._-]{0,2}".join(filter(str.isalnum, text))
         elif "@" in text or "/" in text or text.startswith("-"):
             # Another separator makes another address, path or sign.
             body = re.escape(text)
         else:
-            body = r"[\s_-]{1,3}".join(map(re.escape, _GAP.split(text)))
+            body = r"(?:[.,](?=\s))?[\s_-]{1,3}".join(map(re.escape, _GAP.split(text)))
         return re.compile(body, re.IGNORECASE)
 
     def _stands_alone(self, text: str, start: int, end: int) -> bool:

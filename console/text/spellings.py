@@ -16,12 +16,15 @@ _MONTH = (
     r"|sep(?:t|tember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)\b"
 )
 _DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th)?\b"
+_HAN_DIGITS = "一二三四五六七八九"
+_HAN = rf"[二三]?十[{_HAN_DIGITS}]?|[{_HAN_DIGITS}]"
 _YEAR = r"(?:(?:\.?,? |-)(?P<year>\d{4})\b)?"
 _DATES = [
     re.compile(pattern, re.IGNORECASE)
     for pattern in (
         r"(?<!\d)(?P<year>\d{4})[-/.](?P<month>\d\d?)[-/.](?P<day>\d\d?)(?!\d)",
         r"(?<!\d)(?:(?P<year>\d{4}) ?[年년] ?)?(?P<month>\d\d?) ?[月월] ?(?P<day>\d\d?)(?!\d)",
+        rf"(?:(?P<year>\d{{4}})年)?(?P<month>{_HAN})月(?P<day>{_HAN})[日号號]",
         rf"\b{_MONTH}\.? (?:the )?{_DAY}{_YEAR}",
         rf"\b{_DAY}(?:\.? (?:of )?|-){_MONTH}{_YEAR}",
     )
@@ -34,14 +37,14 @@ _RELATIVE_DAY = re.compile(
     r"\b(?:to(?:day|night|morrow)|yesterday|(?:mon|tues|wednes|thurs|fri|satur|sun)day"
     r"|(?:next|last|following|previous|this|of the) (?:day|week|month)|the \d\d?(?:st|nd|rd|th)\b"
     r"(?! of)|(?:day|week|month)s? (?:after|before|later|earlier|from|ago)|in \w+ (?:day|week)s?)"
-    r"|[今明后後昨前]天|[下上本这這](?:周|週|星期|个月|個月)",
+    r"|[今明后後昨前]天|[下上本这這](?:周|週|星期|个月|個月)|(?:周|週|星期)[一二三四五六日天]",
     re.IGNORECASE,
 )
 
 _NUMBER_WORDS = "one two three four five six seven eight nine ten eleven twelve"
 _WORTH = {word: Decimal(number) for number, word in enumerate(_NUMBER_WORDS.split(), start=1)}
 _NUMBER_WORD = re.compile(rf"\b(?:{'|'.join(_WORTH)})\b(?!-)", re.IGNORECASE)
-_ALONE = rf"(?<!{LETTER})(?<!{LETTER}[-.,:/])"
+_ALONE = rf"(?<!{LETTER})(?<!{LETTER}[-./])(?<!\d[,:])"
 _ENDS = rf"(?!{LETTER})(?![-.,:/]\d)"
 _NUMBERS = [
     re.compile(rf"{_ALONE}(?P<whole>{whole})(?:{point}(?P<part>\d{{1,9}}))?(?P<k>[kK])?{_ENDS}")
@@ -77,8 +80,8 @@ def days_in(text: str) -> Iterator[tuple[Day, Span]]:
     for pattern in _DATES:
         for found in pattern.finditer(text):
             month, year = found["month"].casefold(), found["year"]
-            number = _MONTHS.index(month[:3]) + 1 if month[:3] in _MONTHS else int(month)
-            yield from _real(year, number, int(found["day"]), found.span())
+            number = _MONTHS.index(month[:3]) + 1 if month[:3] in _MONTHS else _number(month)
+            yield from _real(year, number, _number(found["day"]), found.span())
     for found in _EITHER_ORDER.finditer(text):
         first, second, year = int(found[1]), int(found[2] or found[4]), found[3] or found[5]
         yield from _real(year, first, second, found.span())
@@ -103,6 +106,14 @@ def amounts_in(text: str) -> Iterator[tuple[Decimal, Span]]:
     for found in _NUMBER_WORD.finditer(text):
         if worth := _WORTH.get(found[0].casefold()):
             yield worth, found.span()
+
+
+def _number(written: str) -> int:
+    if written.isdecimal():
+        return int(written)
+    tens, ten, ones = written.rpartition("十")
+    worth = {digit: number for number, digit in enumerate(_HAN_DIGITS, start=1)}
+    return (10 * worth.get(tens, 1) if ten else 0) + worth.get(ones, 0)
 
 
 def _real(year: str | None, month: int, day: int, span: Span) -> Iterator[tuple[Day, Span]]:

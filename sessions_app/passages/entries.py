@@ -16,7 +16,7 @@ from django.utils.functional import cached_property
 
 from console import jsontext
 from console.errors import Invalid
-from console.text.mentions import Scalar, normal, spelled
+from console.text.mentions import Scalar, narrowed, normal, spelled
 from sessions_app import eventtypes
 from sessions_app.messages import ODD, parts_of
 
@@ -94,7 +94,7 @@ class Entry:
     @cached_property
     def lowered(self) -> str:
         plain = isinstance(self.content, str) and "\\" not in self.content
-        return (self.content if plain else _text_of(self.data)).lower()
+        return narrowed(self.content if plain else _text_of(self.data)).lower()
 
     @cached_property
     def leaves(self) -> list[tuple[Path, Scalar]]:

@@ -1,6 +1,6 @@
 import pytest
 
-from console.text.mentions import Sought, keys_in
+from console.text.mentions import Sought, keys_in, narrowed
 
 FOUND = [
     ("A-1", "Please refund order a-1, thanks", "a-1"),
@@ -20,6 +20,13 @@ FOUND = [
     (1500, "send 1.5k", "1.5k"),
     (2, "two bags", "two"),
     (100, "退款100元", "100"),
+    ("10001", "Albany,NY,10001", "10001"),
+    ("10001", "zip:10001", "10001"),
+    ("Apt 4B", "at apt. 4B", "apt. 4B"),
+    ("12 Elm St., Troy", "12 Elm St. Troy", "12 Elm St. Troy"),
+    ("A123", "订单Ａ１２３", "Ａ１２３"),
+    ("2027-01-05", "一月五号转账", "一月五号"),
+    ("2027-12-20", "2027年十二月二十日", "2027年十二月二十日"),
 ]
 GROUPED = [
     ("GB82WEST12345698765432", "IBAN GB82 WEST 1234 5698 7654 32", "GB82 WEST 1234 5698 7654 32"),
@@ -31,13 +38,13 @@ GROUPED = [
 def test_a_value_is_found_as_people_type_it(value, text, passage):
     sought = Sought(value)
 
-    assert sought.may_be_in(text.lower())
+    assert sought.may_be_in(narrowed(text).lower())
     assert passage in [text[start:end] for start, end in sought.spans(text)]
 
 
 @pytest.mark.parametrize(("value", "text", "passage"), FOUND)
 def test_an_index_of_the_text_leads_to_the_value(value, text, passage):
-    assert any(keys <= keys_in(text) for keys in Sought(value).keys)
+    assert any(keys <= keys_in(narrowed(text)) for keys in Sought(value).keys)
 
 
 @pytest.mark.parametrize(
@@ -52,6 +59,7 @@ def test_an_index_of_the_text_leads_to_the_value(value, text, passage):
         (20, "on May 20, at 10:20, for 120 or 20.5"),
         (5, "4. Card\n5. No insurance"),
         (200, "$1,200"),
+        ("2027-01-05", "十一月五日或一月十五日"),
     ],
 )
 def test_part_of_another_token_is_no_mention(value, text):
