@@ -30,8 +30,11 @@ _FIXED = re.compile(
 )
 _PROSE = re.compile(
     "(?:reason|subject|title|note|comment|summary|message|body|description|memo|text|content"
-    "|query|thought|explanation|justification)s?"
+    "|query|thought|explanation|justification|purpose|remark|narrative)s?"
 )
+#: A reference is a code, unless it is in words, as a payment's is.
+_REFERENCES = ("ref", "reference")
+_IN_WORDS = re.compile(rf"[a-z]{{3}}\s|\s[A-Za-z][a-z]{{2}}|[{UNSPACED}]")
 _MONEY = re.compile("amount|price|total|cost|fee|charge", re.IGNORECASE)
 _WORD = re.compile(r"[a-z]+(?:[ _-][a-z]+){0,3}|[A-Z]{1,3}|[A-Z]+(?:_[A-Z]+)+")
 _SENTENCE = re.compile(rf"(?:\S+\s+){{5}}|\D*\s[a-z]{{4,}}\D*$|.*[，。！？]|[{UNSPACED}]{{12}}")
@@ -160,6 +163,8 @@ def _nature(path: Path, leaf: Any, schema: Any, target_id: str | None) -> Nature
     is_id = text == target_id or (is_id_name(field) and not _WORD.fullmatch(text))
     if sought.day:
         return Nature.DATE
+    if last_word in _REFERENCES and text != target_id and _IN_WORDS.search(text):
+        return Nature.PROSE
     if is_id or last_word == "id":
         return Nature.TEXT
     is_code = isinstance(leaf, str) and text.isdigit() and len(text) > 4

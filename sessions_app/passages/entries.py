@@ -34,7 +34,10 @@ Position = list[Any]
 Row = tuple[UUID, str, str | None, datetime]
 
 _ERROR = re.compile(
-    r"\W*(?:\w*(?:error|exception)|traceback|failed|failure)\b|错误|錯誤|失败", re.I
+    r"\W*(?:\w*(?:error|exception)|traceback|failed|failure)\b|错误|錯誤|失败"
+    # As in "Card payment failed: no funds".
+    r"|(?!no)(?:[a-z]+ ){1,2}failed(?:[:.!]|$)|[\u4e00-\u9fff]{1,4}失[败敗](?!\w)",
+    re.I,
 )
 _ID_NAME = re.compile(r"(?:^|[_-])(?i:id|number|no|code|ref|reference|key|uuid|sku)$|[a-z]I[dD]$")
 _SCALARS = frozenset({str, int, float})

@@ -7,7 +7,7 @@ import pytest
 from approvals_app.checks.kinds import General
 from approvals_app.models import ApprovalVersion
 from approvals_app.services.requests import revise_request
-from sessions_app.passages.entries import LARGEST_EVENT
+from sessions_app.passages.entries import LARGEST_EVENT, reads_as_error
 from sessions_app.passages.log import MOST_CHARACTERS_READ
 from sessions_app.passages.models import LogBlock
 from tests.approvals_app.checks.conftest import ORDER, Chat
@@ -315,3 +315,20 @@ def test_a_long_session_is_searched_whole_without_being_read_whole(world, chat):
     assert request.failed_checks == ["values_have_sources", "no_failed_attempt"]
     assert LogBlock.objects.exists()
     assert queries[0] == queries[1]
+
+
+@pytest.mark.parametrize(
+    ("reference", "result"),
+    [("Rent for May 2030", "pass"), ("五月房租", "pass"), ("X7-2030", "fail")],
+)
+def test_a_reference_in_words_needs_no_source(chat, reference, result):
+    chat.user("Refund A-1")
+
+    request = chat.ask(order_id="A-1", reference=reference)
+
+    assert chat.results(request)["values_have_sources"] == result
+
+
+def test_an_error_may_first_say_what_failed():
+    assert all(map(reads_as_error, ["Card payment failed: no funds", "转账失败：余额不足"]))
+    assert not any(map(reads_as_error, ["None failed.", "Two failed payments", "转账失败次数：0"]))
