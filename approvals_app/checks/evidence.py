@@ -195,7 +195,7 @@ class Evidence:
                 self._record = record
                 found["record"] = {"at": record.position, "tool": record.tool}
             keep_time = _timer(is_over=len(values) > MOST_VALUES)
-            trace(values, approval, log, tools.untrusted, keep_time)
+            trace(values, approval, log, tools.untrusted, keep_time, tools.writing)
             checks += [general.values_have_sources(values, log)]
             checks += [general.no_untrusted_values(values, log, tools)]
             checks += [general.values_belong_together(values, log, tools, keep_time)]

@@ -32,12 +32,13 @@ def trace(
     log: Log,
     untrusted: Collection[str],
     keep_time: Callable[[], None],
+    writing: Collection[str] = (),
 ) -> None:
     """Sets each value's origin."""
     traceable = [value for value in values if value.is_traceable]
     for value in traceable:
         keep_time()
-        _trace_in(value, log.newest, untrusted)
+        _trace_in(value, _before_it_was_written(value, log.newest, writing), untrusted)
         if value.needs_source and value.origin != Origin.USER:
             _trace_to_end_user(value, approval)
         is_open = value.origin == Origin.UNTRUSTED or (value.needs_source and _is_unsourced(value))
@@ -64,6 +65,20 @@ def _is_unsourced(value: Value) -> bool:
 
 def _improves(value: Value, origin: Origin) -> bool:
     return _BEST_FIRST.index(origin) < _BEST_FIRST.index(value.origin)
+
+
+def _before_it_was_written(
+    value: Value, newest: list[Entry], writing: Collection[str]
+) -> list[Entry]:
+    """Once the model has stored a value, a lookup that gives it back is only another echo."""
+    stored = [
+        number
+        for number, entry in enumerate(newest if value.nature == Nature.TEXT else ())
+        if entry.kind == Kind.RESULT and entry.tool in writing
+        if value.is_echoed_by(entry) and not entry.is_error
+    ]
+    since = max(stored, default=0)
+    return [it for it in newest[:since] if it.kind not in RESULTS] + newest[since:]
 
 
 def _trace_in(value: Value, entries: Iterable[Entry], untrusted: Collection[str]) -> None:
