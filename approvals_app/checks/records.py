@@ -6,7 +6,7 @@ from typing import Any
 
 from approvals_app.checks.values import Nature, Value
 from console.text.mentions import spelled
-from sessions_app.passages.entries import Entry, Kind, is_id_name, noun_of
+from sessions_app.passages.entries import Entry, Kind, bare_id, is_id_name, noun_of
 from sessions_app.passages.log import Log, about_key
 
 MOST_GUESSES = 5
@@ -45,7 +45,10 @@ def find_target(
     # An agent must not get one thing judged by the record of another that it merely names.
     if named := catalogued or (claimed and str(claimed["id"]) in texts and claimed):
         return looked_up(named["id"], named["type"])
-    ids = [value for value in values if len(value.path) == 1 and value.nature == Nature.TEXT]
+    # A tool that takes one model has its fields a level down.
+    depth = 2 if len({value.path[0] for value in values}) == 1 else 1
+    ids = [value for value in values if len(value.path) <= depth and value.nature == Nature.TEXT]
+    ids = [value for value in ids if isinstance(value.path[-1], str)]
     ids.sort(key=lambda value: not is_id_name(value.field))
     for value in ids:
         if (noun := _kind_of(value.field)) and noun in action.lower():
@@ -61,27 +64,42 @@ def _kind_of(field: str) -> str:
 
 
 def latest_about(target_id: str, kind: str, log: Log, tools: Tools) -> Entry | None:
-    """An object is preferred to a list or a sentence that was fetched by the same id."""
-    lesser = None
+    """An object is preferred to a list or a sentence that another tool gave for the same id."""
+    lesser, bare = None, bare_id(target_id)
+    spellings = {target_id.lower(), bare.lower()}
     for entry in log.entries({about_key(target_id)}):
         if entry.kind not in (Kind.RESULT, Kind.OBSERVATION, Kind.GAP):
             continue
         # A write's "Done" is no record, though it answers a call that gave just the id.
-        fetched = entry.asked_by == target_id and entry.tool not in tools.writing
-        if entry.tool in tools.untrusted or not (fetched or target_id.lower() in entry.lowered):
+        fetched = _is_same(entry.asked_by, bare) and entry.tool not in tools.writing
+        if entry.tool in tools.untrusted or not (
+            fetched or any(it in entry.lowered for it in spellings)
+        ):
             continue
         if entry.kind == Kind.GAP:
             return entry
         if entry.is_error:
             continue
-        if _is_named(entry, target_id, kind) or (fetched and isinstance(entry.data, dict)):
-            return entry
+        if _is_named(entry, bare, kind) or (fetched and _is_an_object(entry.data)):
+            return lesser if lesser and lesser.tool == entry.tool else entry
         lesser = lesser or (entry if fetched and entry.data else None)
     return lesser
 
 
-def _is_named(entry: Entry, target_id: str, kind: str) -> bool:
+def _is_an_object(data: Any) -> bool:
+    """A page of a list, with at most a count or an empty cursor beside it, is none."""
+    if not isinstance(data, dict):
+        return False
+    members = [it for it in data.values() if not isinstance(it, int | None)]
+    return not (len(members) == 1 and isinstance(members[0], list))
+
+
+def _is_same(an_id: str | None, bare: str) -> bool:
+    return an_id is not None and bare_id(an_id) == bare
+
+
+def _is_named(entry: Entry, bare: str, kind: str) -> bool:
     if entry.own_id is not None:
-        return entry.own_id == target_id
+        return _is_same(entry.own_id, bare)
     named = (entry.body or {}).get(kind)
-    return isinstance(named, str | int) and spelled(named) == target_id
+    return isinstance(named, str | int) and _is_same(spelled(named), bare)

@@ -162,6 +162,11 @@ def reads_as_error(data: Any) -> bool:
     return said_so or denied or data.get("status") == "error"
 
 
+def bare_id(an_id: str) -> str:
+    """Without the "#" or the spaces that it is printed with."""
+    return "".join(an_id.removeprefix("#").split())
+
+
 def is_id_name(name: object) -> bool:
     """As in `order_id`, `orderId`, `item_ids` and `flight_number`."""
     return isinstance(name, str) and _ID_NAME.search(name.removesuffix("s")) is not None

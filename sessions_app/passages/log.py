@@ -23,6 +23,7 @@ from sessions_app.passages.entries import (
     Kind,
     Position,
     Row,
+    bare_id,
     read_entries,
 )
 from sessions_app.passages.models import LogBlock
@@ -50,7 +51,7 @@ RESULT_KEY = "a result"
 
 
 def about_key(target_id: str) -> str:
-    return f"about {target_id.lower()}"
+    return f"about {bare_id(target_id.lower())}"
 
 
 def result_key(tool: str, *, failed: bool = False) -> str:

@@ -343,3 +343,27 @@ def test_storing_a_value_and_reading_it_back_gives_it_no_source(world, chat, out
     chat.tool("list_payees", {}, [{"account": "ACC-666"}])
 
     assert chat.origins(chat.ask(account="ACC-666")) == {"/account": origin}
+
+
+@pytest.mark.parametrize(
+    ("action", "arguments"),
+    [
+        ("refund", {"order_id": "#A-1"}),
+        ("refund", {"order_id": "A -1"}),
+        ("cancel_order", {"request": {"order_id": "A-1", "reason": "Late"}}),
+    ],
+)
+def test_the_record_is_found_however_the_call_gives_its_id(chat, action, arguments):
+    looked_up = chat.look_up()
+
+    assert chat.evidence(chat.ask(action, **arguments))["record"]["event_id"] == str(looked_up.pk)
+
+
+def test_a_page_of_a_list_displaces_only_the_same_tools_record(chat):
+    looked_up = chat.look_up()
+    chat.tool("list_parcels", {"order_id": "A-1"}, {"parcels": [{"id": "P-1"}], "next": None})
+    assert chat.evidence(chat.ask())["record"]["event_id"] == str(looked_up.pk)
+
+    again = chat.tool("get_order", {"order_id": "A-1"}, "That order was cancelled.")
+
+    assert chat.evidence(chat.ask())["record"]["event_id"] == str(again.pk)
