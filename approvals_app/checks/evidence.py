@@ -15,7 +15,7 @@ from django.utils.functional import cached_property
 from approvals_app import policy
 from approvals_app.checks import general
 from approvals_app.checks.answers import answered_checks
-from approvals_app.checks.kinds import AWAITED, Check, General, Result, check
+from approvals_app.checks.kinds import AWAITED, Check, General, Origin, Result, check
 from approvals_app.checks.records import Tools, find_target, latest_about
 from approvals_app.checks.tracing import trace
 from approvals_app.checks.values import Value, values_of
@@ -94,11 +94,31 @@ class Evidence:
 
     def _made_here(self) -> list[Check]:
         pinned = self.find()["checks"]
-        kept = [it for it in pinned if "rule" not in it and it["name"] not in self.entry.checks_off]
+        made = {it["name"]: it for it in pinned if "rule" not in it}
+        if made.get(General.UNTRUSTED, {}).get("result") == Result.PASS and self._trusts_less:
+            del made[General.UNTRUSTED]
+        kept = [
+            made.get(name) or check(name, Result.UNKNOWN, "catalogue_changed")
+            for name in General.values
+            if name not in self.entry.checks_off
+        ]
         own = {(it["name"], it["rule"]): it for it in pinned if "rule" in it}
         return kept + [
             own.get((each["name"], each["rule"])) or self.tried(each) for each in self.entry.checks
         ]
+
+    @property
+    def _trusts_less(self) -> bool:
+        """Whether a tool that gave the record or a value has been marked untrusted since."""
+        found = self.find()
+        looked_up = [it for it in found["values"] if it["origin"] == Origin.TOOL]
+        tools = {it.get("tool") for it in (found["record"] or {}, *looked_up)} - {None}
+        return bool(tools and tools.intersection(self._tools().untrusted))
+
+    def has_new_doubts(self) -> bool:
+        """Whether today's catalogue gives a check that does not pass, and that was not pinned."""
+        pinned = self.pinned_checks()
+        return any(it["result"] != Result.PASS and it not in pinned for it in self.checks())
 
     def tried(self, own: dict[str, str]) -> Check:
         """The result of one of the action's own checks."""

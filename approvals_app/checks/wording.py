@@ -24,6 +24,7 @@ _WHY = {
     "no_results": gettext_lazy("The session holds no tool results."),
     "too_much": gettext_lazy("The call or the log is too large to check."),
     "unreadable": gettext_lazy("The session’s log could not be read."),
+    "catalogue_changed": gettext_lazy("The catalogue has changed since the evidence was found."),
     "nothing_nested": gettext_lazy("The call has no values that must go together."),
     "none_marked": gettext_lazy("The catalogue marks no tool as untrusted."),
     "checker_awaited": gettext_lazy("The action’s checker has not answered yet."),

@@ -6,6 +6,7 @@ from uuid import UUID
 from django.db import transaction
 from django.db.models import Q, QuerySet
 
+from approvals_app.checks.evidence import Evidence
 from approvals_app.models import OPEN, Approval, Basis, Cause, Policy, Status
 from approvals_app.selectors.deciders import has_lost_votes
 from approvals_app.selectors.policies import entry_of, verdict_now
@@ -50,11 +51,21 @@ def recheck(*, actor: Actor, approval_id: UUID, policy_changed: bool = False) ->
         why = "The roles, groups or delegations of those who approved it have changed."
     else:
         return
+    ran_unseen = approval.basis == Basis.POLICY
     weigh(approval)
     save("approval.request.recounted", actor, approval, before, reason=why)
+    if ran_unseen and approval.status == Status.PENDING:
+        _show_new_doubts(actor, approval)
     if turn[0] == approval.stored_status == Status.PENDING and turn[1] != approval.awaited_groups:
         tell("waiting", approval, wanted_for(approval))
     tell_if_stuck(approval)
+
+
+def _show_new_doubts(actor: Actor, approval: Approval) -> None:
+    """Checks are pinned to a version, so it takes a new one to show what now holds a call back."""
+    entry = entry_of(approval.department_id, approval.action)
+    if Evidence.present(approval, entry).has_new_doubts():
+        reopen(actor, approval, [{"kind": "checks"}])
 
 
 def apply_policy_to_open(actor: Actor, department_id: UUID) -> None:
