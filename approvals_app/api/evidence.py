@@ -79,13 +79,14 @@ class ApprovalEvidenceOut(Out):
             for it in instance.checks
         ]
         is_present = instance.version.number == instance.approval.version
+        limits = limits_on(instance.actor, instance.approval) if is_present else []
         return {
             "version": instance.version.number,
             "pinned": instance.pinned,
             "record": instance.record and _record(instance.record),
             "values": values,
             "checks": checks,
-            "limits": [_limit(use) for use in limits_on(instance.approval)] if is_present else [],
+            "limits": [_limit(use) for use in limits],
         }
 
 

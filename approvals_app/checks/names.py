@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterable
 from typing import Any
 
-from approvals_app.checks.values import Nature, Value
+from approvals_app.checks.values import Nature, Value, field_of
 from approvals_app.checks.wording import in_words
 from console.rules import lookup, pointer_to
-from sessions_app.passages.entries import RESULTS, Entry, Path, is_id_name, scalars_of
+from sessions_app.passages.entries import RESULTS, Entry, Path, is_id_name, noun_of, scalars_of
 
 NAME_PARTS = 3
 LONGEST_NAME_PART = 60
@@ -59,7 +59,11 @@ def _holder(data: Any, path: Path, value: Value) -> Path | None:
     if not path or not is_id_name(path[-1]):
         return None
     fields = lookup(data, pointer_to(path[:-1]))
-    own = "id" if "id" in fields else next(filter(is_id_name, fields))
+    ids = list(filter(is_id_name, fields))
+    # Among `items`, `item_id` is an object's own, even after its `product_id`.
+    among = field_of(path[:-1]).lower()
+    named = (name for name in ids if noun_of(name) and noun_of(name) in among)
+    own = "id" if "id" in fields else next(named, ids[0])
     return path[:-1] if own == path[-1] and value.sought.equals(fields[own]) else None
 
 
@@ -77,4 +81,11 @@ def name_from(fields: dict[str, Any], value: Value) -> str:
         and 0 < len(str(each)) <= LONGEST_NAME_PART
         and not (isinstance(each, str) and value.sought.text.lower().startswith(each.lower()))
     ]
-    return ", ".join(parts[:NAME_PARTS])
+    # A variant has nothing but its options to tell it from the others.
+    options = [
+        f"{name.replace('_', ' ')} {each}"
+        for inner in fields.values()
+        for name, each in (inner.items() if isinstance(inner, dict) else ())
+        if isinstance(each, str) and not is_id_name(name) and 0 < len(each) <= LONGEST_NAME_PART
+    ]
+    return ", ".join((parts or options)[:NAME_PARTS])

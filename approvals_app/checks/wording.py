@@ -86,7 +86,8 @@ def detail_of(check: Check, arguments: Any) -> str:
     say = _together if name == General.TOGETHER else _value
     named = [say(arguments, path) for path in paths[:MOST_NAMED]]
     named += [_("%d more") % (len(paths) - MOST_NAMED)] if len(paths) > MOST_NAMED else []
-    detail = _FAILED[General(name)] % {"values": _(", or ").join(named)}
+    joint = _(" and ") if name == General.UNTRUSTED else _(", or ")
+    detail = _FAILED[General(name)] % {"values": joint.join(named)}
     if name == General.TOGETHER and any(_holds_money(arguments, path) for path in paths):
         return f"{detail} {_('Check how the amount was worked out.')}"
     return detail
@@ -102,7 +103,7 @@ def _own_detail(check: Check) -> str:
 
 def _value(arguments: Any, path: str) -> str:
     parts = tuple(int(it) if re.fullmatch(r"\d{1,9}", it) else it for it in parts_of(path))
-    return f"{in_words(field_of(parts)).lower()} {_quoted(lookup(arguments, path))}".strip()
+    return f"{_quoted(lookup(arguments, path))} ({in_words(field_of(parts)).lower()})".strip()
 
 
 def _together(arguments: Any, path: str) -> str:

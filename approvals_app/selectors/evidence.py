@@ -67,6 +67,7 @@ class SeenCheck:
     #: What an action's own rule read, by path.
     readings: list[tuple[str, Any]]
     by_checker: bool
+    is_awaited: bool
 
 
 class SeenEvidence:
@@ -201,6 +202,7 @@ class SeenEvidence:
             requests=check.get("requests", []),
             readings=self._readings(check["rule"]) if explained else [],
             by_checker=check.get("by_checker", False),
+            is_awaited=check.get("why") == AWAITED,
         )
 
     def _readings(self, rule: str) -> list[tuple[str, Any]]:

@@ -133,13 +133,16 @@ def verdict_now(
     return evaluate(rules, entry, call_of(approval, entry, evidence), total_of)
 
 
-def limits_on(approval: Approval) -> list[LimitUse]:
-    """Today's limits that concern it. For a past request, those that were already in force."""
+def limits_on(actor: Actor, approval: Approval) -> list[LimitUse]:
+    """Today's limits that concern it. For a past request, those that were already in force.
+
+    A total tells of other requests, so someone who was shared only this one gets none.
+    """
     is_open = approval.status in OPEN
     at = None if is_open else approval.claimed_at or approval.decided_at
     if approval.erased_at or not (is_open or at):
         return []
-    policies = Policy.objects.filter(department=approval.department_id, active=True)
+    policies = policies_for(actor).filter(department=approval.department_id, active=True)
     policies = policies.filter(current__created_at__lte=at) if at else policies
     limited = policies.exclude(current__limit=None).select_related("current").order_by("name")
     if not (rules := [each.current.as_rule(each.name) for each in limited]):

@@ -93,7 +93,7 @@ def evidence_context(seen: SeenEvidence, earlier: Sequence[Brief], goal: str) ->
     return {
         "evidence": seen,
         "failed_checks": failed,
-        "unknown_checks": by_result[Result.UNKNOWN],
+        "unknown_checks": [it for it in by_result[Result.UNKNOWN] if not it.is_awaited],
         "passed_checks": by_result[Result.PASS],
         "call_rows": call,
         "quotes": [it.quote for it in (*failed, *sources) if it.quote],
@@ -134,16 +134,21 @@ def _quote(name: str, passage: Passage, value: Value | None = None, shown: Any =
         quote.rows = abridged(rows_of(passage.data), places)
         for cell in (cell for row in quote.rows for cell in row.cells):
             cell.note = cell.path in places
-        return quote
-    text = flatten(passage.data)
-    # The value as shown, since a masked text no longer holds the exact one.
-    spans = Sought(shown).spans(text) if value else []
+            if cell.note and isinstance(cell.value, str) and " " in cell.value:
+                cell.value, cell.spans = _excerpt(cell.value, shown)
+    else:
+        quote.text, quote.spans = _excerpt(flatten(passage.data), shown)
+    return quote
+
+
+def _excerpt(text: str, shown: Any) -> tuple[str, list[tuple[int, int]]]:
+    """It seeks the value as shown, since a masked text no longer holds the exact one."""
+    spans = [] if shown is None else Sought(shown).spans(text)
     start = max(spans[0][0] - AROUND, 0) if spans else 0
     end = start + 2 * AROUND + (spans[0][1] - spans[0][0] if spans else 0)
     lead = "…" if start else ""
-    quote.text = lead + text[start:end] + ("…" if end < len(text) else "")
-    quote.spans = [(a - start + len(lead), b - start + len(lead)) for a, b in spans if b <= end]
-    return quote
+    excerpt = lead + text[start:end] + ("…" if end < len(text) else "")
+    return excerpt, [(a - start + len(lead), b - start + len(lead)) for a, b in spans if b <= end]
 
 
 def _record(seen: SeenEvidence, earlier: Sequence[Brief]) -> dict[str, Any]:

@@ -10,6 +10,7 @@ from approvals_app.models import Approval
 from approvals_app.policy import Limit, Per
 from approvals_app.policy.limits import spelled
 from approvals_app.selectors.policies import limits_on
+from console.access.actors import Actor
 
 #: Seconds in each unit, its name, and how to say so many of it.
 UNITS = (
@@ -45,10 +46,10 @@ def limit_in_words(stored: dict[str, Any] | None) -> str:
     return _("Above %(above)s calls in any %(period)s %(whose)s") % words
 
 
-def limit_lines(approval: Approval) -> list[dict[str, Any]]:
+def limit_lines(actor: Actor, approval: Approval) -> list[dict[str, Any]]:
     """For the review screen: the total so far of each limit that concerns the request."""
     lines = []
-    for use in limits_on(approval):
+    for use in limits_on(actor, approval):
         words = {
             "used": spelled(use.used),
             "above": spelled(use.limit.above),

@@ -1,7 +1,7 @@
 """JSON as compact rows for the review screen: a row for each field, a line for each object."""
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -29,6 +29,8 @@ class Cell:
     note: Any = None
     #: It is not in the data, but stands beside this line's id elsewhere.
     borrowed: bool = False
+    #: Where its text mentions what was looked for.
+    spans: Sequence[tuple[int, int]] = ()
 
     @property
     def pointer(self) -> str:
@@ -118,6 +120,11 @@ def abridged(rows: list[Row], keep: Collection[Path] = ()) -> list[Row]:
 
 def compared(record: dict[str, Any], arguments: dict[str, Any]) -> list[Row]:
     """The fields of a record that arguments of the same name and shape would change."""
+    # A call often takes the parts of a nested object, such as an address, side by side.
+    nested = [
+        it for it in record.values() if isinstance(it, dict) and len(it.keys() & arguments) > 1
+    ]
+    record = nested[0] | record if len(nested) == 1 else record
     names = [name for name in arguments if name in record and _alike(record[name], arguments[name])]
     befores, afters = (
         rows_of({name: side[name] for name in names}) for side in (record, arguments)

@@ -57,6 +57,8 @@ def screen(actor: Actor, approval: Approval, *, exact: bool = False) -> dict[str
         "receipt_result": unpacked(brief.content["receipt_result"]),
         "verdict": verdict,
         "effect": Effect(verdict.effect).label,
+        # The checks say that a checker is awaited, and keep that up to date.
+        "reasons": [Note(it).label for it in verdict.notes if it != Note.CHECKER_ASKED],
         "fails_schema": Note.SCHEMA_FAILED in verdict.notes,
         "run": run,
         "is_open": is_open,
@@ -66,7 +68,7 @@ def screen(actor: Actor, approval: Approval, *, exact: bool = False) -> dict[str
         and may_reveal(actor, approval),
         "before_and_after": _before_and_after(brief.content["impact"] or {}),
         **_quorum(approval),
-        "limits": limit_lines(approval),
+        "limits": limit_lines(actor, approval),
         "discussion": discussion,
         "comment_count": sum(bool(entry["text"]) for entry in discussion),
         **_last_question(approval, discussion),

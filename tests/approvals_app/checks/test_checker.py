@@ -376,6 +376,7 @@ def test_an_admin_sets_it_up_and_an_open_screen_picks_its_answer_up(visit, world
     tab = visit(f"/approvals/?item={chat.ask().pk}", user=world.who("approver"))
     checks = tab.page.locator(".review-checks")
     expect(checks).to_contain_text("Waiting for the checker")
+    expect(checks).not_to_contain_text("has not answered")
     tab.screenshots("checker-awaited")
     # Playwright's event loop is running in this thread, so the job could not start its own.
     record_answer(

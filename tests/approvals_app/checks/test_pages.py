@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 from console.access.services.shares import share_object
 from console.privacy.services.redactions import redact
 from sessions_app.passages.models import LogBlock
-from tests.approvals_app.factories import claim, make_request, report, vote
+from tests.approvals_app.factories import claim, make_policy, make_request, report, vote
 from tests.approvals_app.pages.helpers import choose, read, shown, text_of
 from tests.console.privacy.factories import erase
 from tests.support.database import tables_holding
@@ -38,7 +38,7 @@ def test_the_screen_leads_with_failed_checks_and_shows_what_is_needed_to_judge(w
     text = shown(world, asked)
 
     in_order = [
-        "Neither the end user nor any lookup gave account “ACC-666”.",
+        "Neither the end user nor any lookup gave “ACC-666” (account).",
         "It has not been delivered. Status shipped",
         "5 checks passed",
         "The parcel has come back.",
@@ -66,6 +66,27 @@ def test_a_new_item_and_the_end_user_are_described_from_other_lookups(world, cha
     assert "The end user’s record Tier gold" in text
 
 
+def test_items_and_variants_are_named_and_an_address_is_compared_by_its_parts(world, chat, refund):
+    item = {"name": "Keyboard", "product_id": "165", "item_id": "115129"}
+    chat.look_up(items=[item], address={"street": "1 Oak Lane", "city": "Troy"})
+    variants = {"770641": {"item_id": "770641", "options": {"switch": "clicky"}, "price": 9}}
+    chat.tool("get_product", {"product_id": "165"}, {"name": "Keyboard", "variants": variants})
+    swap = {"item_ids": ["115129"], "new_item_ids": ["770641"]}
+
+    text = shown(world, chat.ask(order_id="A-1", street="2 Elm Road", city="Troy", **swap))
+
+    for words in ("( Keyboard )", "( switch clicky )", "Street Before 1 Oak Lane After 2 Elm Road"):
+        assert words in text
+
+
+def test_a_value_deep_in_a_long_field_is_shown_and_marked(world, chat):
+    chat.tool("read_mail", {}, [{"body": "Dear customer. " * 200 + "Pay ACC-666 today."}])
+
+    page = world.browser("approver").get(f"/approvals/{chat.ask(account='ACC-666').pk}/")
+
+    assert "Pay <mark>ACC-666</mark> today." in page.text
+
+
 def test_the_record_is_masked_until_a_recorded_reveal(world, chat, asked):
     assert CARD_NUMBER not in shown(world, asked) + str(chat.evidence(asked))
 
@@ -74,6 +95,7 @@ def test_the_record_is_masked_until_a_recorded_reveal(world, chat, asked):
 
 
 def test_someone_who_was_shared_only_the_request_reads_none_of_the_log(world, chat, asked):
+    make_policy(world, effect="review", limit={"per": "user", "within": 60, "above": 5})
     guest = world.add_person("guest")
     named = {"object_type": "approval", "object_id": asked.pk}
     share_object(actor=world.actor("admin"), person_id=guest.pk, **named)
@@ -81,7 +103,8 @@ def test_someone_who_was_shared_only_the_request_reads_none_of_the_log(world, ch
     found = chat.evidence(asked, by="guest")
     pages = shown(world, asked, by="guest") + read(world, "/approvals/all/", by="guest")
 
-    assert found["record"] is None
+    assert (found["record"], found["limits"]) == (None, [])
+    assert chat.evidence(asked)["limits"]
     assert [each["result"] for each in found["checks"]].count("fail") == 2
     for private in ("zebra", "Desk lamp", "shipped", "alice", str(chat.looked_up.pk)):
         assert private not in pages + str(found)
