@@ -26,8 +26,7 @@ def verify(tenant_id: UUID, checkpoint: str | None = None) -> Report:
         try:
             check_tree(report, checkpoint)
             check_unsealed(report)
-            for each in watched():
-                check_rows(report, each)
+            check_rows(report, watched())
             check_rights(report)
         except (TypeError, ValueError) as error:
             # SQLite keeps whatever it is given, in a column of any type.

@@ -2,7 +2,7 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import groupby, islice
 from operator import itemgetter
@@ -77,10 +77,15 @@ class History:
         self.parts.update(included)
 
 
-def check_rows(report: Report, each: Watched) -> None:
-    compare_rows(report, each, Q())
-    there = Exists(_rows(report, each).filter(pk=OuterRef("object_id")))
-    _check_deleted(report, each, _changes(each).filter(~there, tenant_id=report.tenant_id))
+def check_rows(report: Report, watched: Iterable[Watched]) -> None:
+    changes = Envelope.objects.filter(tenant_id=report.tenant_id, nature=Nature.CHANGE)
+    recorded = set(changes.order_by().values_list("object_type", flat=True).distinct())
+    for each in watched:
+        compare_rows(report, each, Q())
+        # Looking for deleted rows reads the whole trail, and only a type with events can have any.
+        if kind_name(each.model) in recorded:
+            there = Exists(_rows(report, each).filter(pk=OuterRef("object_id")))
+            _check_deleted(report, each, _changes(each).filter(~there, tenant_id=report.tenant_id))
 
 
 def compare_rows(report: Report, each: Watched, which: Q) -> None:
