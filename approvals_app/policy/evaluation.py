@@ -16,6 +16,7 @@ from console import jsontext
 from console import rules as cel
 from console.rules.compiler import compile_rule, fault
 from console.rules.expressions import Given
+from sessions_app.passages.entries import bare_id
 
 #: These take work to find, so they are fetched only for a rule that cannot do without them.
 EVIDENCE = ("record", "user", "results", "checks")
@@ -179,7 +180,8 @@ def _counted_by(limit: Limit, entry: Entry, proposal: Proposal) -> Any:
         return proposal.evidence([("user",)]).get("user")
     if limit.per == Per.TARGET:
         target = entry.target(proposal.arguments) if entry.target_id else proposal.target
-        return [target["type"], str(target["id"])] if target else None
+        # Another spelling of an id must not start a total of its own.
+        return [target["type"], bare_id(str(target["id"])).lower()] if target else None
     return proposal.agent if limit.per == Per.AGENT else ""
 
 

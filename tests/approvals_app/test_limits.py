@@ -158,6 +158,12 @@ def test_a_target_that_the_catalogue_words_anew_keeps_its_total(world):
     assert ask(world, 51).status == "rejected"
 
 
+def test_another_spelling_of_a_target_shares_its_total(world):
+    limit(world, per="target")
+    spend(world, 150)
+    assert ask(world, 51, order="#a- 1").status == "rejected"
+
+
 def test_erasure_takes_out_amounts_and_ids_and_leaves_plain_counts(world):
     limit(world, per="department")
     counting = partial(limit, world, name="Count", per="agent", sum="")
