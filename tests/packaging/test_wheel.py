@@ -17,6 +17,8 @@ pytestmark = pytest.mark.skipif(
 )
 
 PACKAGES = ["console", "sessions_app", "memory_app", "approvals_app"]
+#: As in the Makefile: pip or uv.
+INSTALLER = os.environ.get("INSTALLER", "pip")
 
 
 def run(*command):
@@ -26,7 +28,7 @@ def run(*command):
 @pytest.fixture(scope="module")
 def wheel(tmp_path_factory):
     folder = tmp_path_factory.mktemp("dist")
-    run(sys.executable, "-m", "build", "--outdir", folder, CHECKOUT)
+    run(sys.executable, "-m", "build", "--installer", INSTALLER, "--outdir", folder, CHECKOUT)
     [path] = folder.glob("*.whl")
     return path
 
@@ -41,9 +43,11 @@ def test_the_wheel_holds_every_file_of_the_product(wheel):
 def installed(wheel, tmp_path_factory):
     """The `memwarden` command of a fresh environment."""
     folder = tmp_path_factory.mktemp("console")
-    run(sys.executable, "-m", "venv", folder)
-    pins = CHECKOUT / "requirements-dev.txt"
-    run(folder / "bin/pip", "install", "--quiet", "--no-compile", "--constraint", pins, wheel)
+    run(sys.executable, "-m", "venv", "--without-pip", folder)
+    python = ["--python", folder / "bin/python"]
+    install = {"pip": [*python, "install"], "uv": ["pip", "install", *python]}[INSTALLER]
+    options = ["--quiet", "--no-compile", "--constraint", CHECKOUT / "requirements-dev.txt"]
+    run(sys.executable, "-m", INSTALLER, *install, *options, wheel)
     return folder / "bin/memwarden"
 
 
