@@ -8,8 +8,7 @@ import re
 from collections.abc import Iterable, Sequence
 
 from console.access.actors import Actor
-from console.text import query_terms, terms
-from console.text.words import UNSPACED
+from console.text.words import UNSPACED, plain_terms
 from sessions_app import eventtypes, hooks
 from sessions_app.messages import parts_of
 from sessions_app.models import Event, Run
@@ -52,9 +51,9 @@ def is_reply(message: str, prompt: str, request: str, *, acted: bool = False) ->
     `acted` says that the agent has just done something, after which a new request is likelier.
     """
     words = _words(message)
-    fresh = words - set(terms(prompt[-CHARACTERS_READ:]))
+    fresh = words - set(plain_terms(prompt[-CHARACTERS_READ:]))
     taken_up = _count(words - fresh)
-    new = _count(fresh - set(terms(request[:CHARACTERS_READ])))
+    new = _count(fresh - set(plain_terms(request[:CHARACTERS_READ])))
     if not prompt or _count(words) <= TERSE:
         return bool(prompt)
     if _count(_words(request)) <= TERSE:
@@ -71,7 +70,7 @@ def _words(text: str) -> set[str]:
     """Without numbers, ids and addresses, which are what an answer gives."""
     tokens = re.findall(f"[{UNSPACED}]+|[^\\s{UNSPACED}]+", text[:CHARACTERS_READ])
     plain = [token for token in tokens if not re.search(r"[\d@_]", token)]
-    return set(query_terms(" ".join(plain)))
+    return set(plain_terms(" ".join(plain), telling=True))
 
 
 def _count(words: set[str]) -> float:

@@ -77,12 +77,21 @@ def terms(text: str) -> list[str]:
     return _with(_terms(found), [*_other_forms(text, found), *map(stem, _parts(text))])
 
 
+def plain_terms(text: str, *, telling: bool = False) -> list[str]:
+    """Without the other forms that search adds, so that they can be counted."""
+    found = runs(text)
+    return _terms(_telling(found) if telling else found)
+
+
 def query_terms(text: str) -> list[str]:
     """Words are not taken apart, or a search for `K77` would find every 77."""
     found = runs(text)
-    telling = [(run, word) for run, word in found if word not in STOP_WORDS]
-    wanted = [*_terms(telling or found), *_other_forms(text, found)]
+    wanted = [*_terms(_telling(found)), *_other_forms(text, found)]
     return list(dict.fromkeys(wanted))[:MAX_QUERY_TERMS]
+
+
+def _telling(found: list[tuple[str, str]]) -> list[tuple[str, str]]:
+    return [(run, word) for run, word in found if word not in STOP_WORDS] or found
 
 
 def _terms(found: list[tuple[str, str]]) -> list[str]:

@@ -45,7 +45,7 @@ class OnceMiddleware:
         self.get_response = get_response
 
     def __call__(self, request: Any) -> HttpResponseBase:
-        if request.method != "POST":
+        if not _is_a_form(request):
             return self.get_response(request)
         request.once = None if _is_large(request) else _begin(request)
         response = self.get_response(request)
@@ -56,7 +56,7 @@ class OnceMiddleware:
         return response
 
     def process_view(self, request: Any, *_: Any) -> HttpResponse | None:
-        if request.method != "POST":
+        if not _is_a_form(request):
             return None
         if _is_large(request):
             request.once = _begin(request)
@@ -70,6 +70,11 @@ class OnceMiddleware:
             twin = progress.submission.twin(request.actor.id)
             return _already_sent(request, twin, values=posted_values(request)) if twin else None
         return None
+
+
+def _is_a_form(request: Any) -> bool:
+    """Nothing limits the body sent to an unknown API path, so it must not be read here."""
+    return request.method == "POST" and not request.path.startswith("/api/")
 
 
 def _is_large(request: Any) -> bool:
