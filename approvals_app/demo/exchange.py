@@ -70,7 +70,7 @@ def _turns() -> list[list[Turn]]:
         [
             user("Brass, please. Put the difference on my Mastercard."),
             call("get_customer", customer_id=CUSTOMER),
-            result("get_customer", customer_id=CUSTOMER, cards=cards),
+            result("get_customer", tier="gold", since=2021, cards=cards),
             agent(
                 "I will swap the small lamp for the large brass one, and charge the difference "
                 "of 34.00 to your Mastercard ending in 9212. Shall I go ahead?"

@@ -41,8 +41,9 @@ _RELATIVE_DAY = re.compile(
     re.IGNORECASE,
 )
 
-_NUMBER_WORDS = "one two three four five six seven eight nine ten eleven twelve"
-_WORTH = {word: Decimal(number) for number, word in enumerate(_NUMBER_WORDS.split(), start=1)}
+#: "One" is left out, since it is mostly a pronoun.
+_NUMBER_WORDS = "two three four five six seven eight nine ten eleven twelve"
+_WORTH = {word: Decimal(number) for number, word in enumerate(_NUMBER_WORDS.split(), start=2)}
 _NUMBER_WORD = re.compile(rf"\b(?:{'|'.join(_WORTH)})\b(?!-)", re.IGNORECASE)
 _ALONE = rf"(?<!{LETTER})(?<!{LETTER}[-./])(?<!\d[,:])"
 _ENDS = rf"(?!{LETTER})(?![-.,:/]\d)"
