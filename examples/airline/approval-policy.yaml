@@ -147,6 +147,12 @@ actions:
       - name: bags_are_only_added
         message: Bags can be added, but not removed.
         rule: arguments.total_baggages >= record.total_baggages
+      - name: charged_bags_are_right
+        message: The number of charged bags does not follow from the cabin, for any membership.
+        rule: >-
+          [[0, 1, 2], [1, 2, 3], [2, 3, 3]].exists(free,
+          arguments.nonfree_baggages == max([0, arguments.total_baggages - size(record.passengers)
+          * free[{"basic_economy": 0, "economy": 1, "business": 2}[record.cabin]]]))
 
   - name: send_certificate
     title: Send a travel certificate
