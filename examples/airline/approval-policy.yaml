@@ -103,9 +103,9 @@ actions:
       The customer chose this payment method, and was told the right price difference.
     checks:
       - name: fare_can_be_changed
-        message: The flights of a reservation that stays in basic economy cannot be changed.
+        message: The flights of a basic economy reservation cannot be changed. Only its cabin can.
         rule: >-
-          record.cabin != "basic_economy" || arguments.cabin != "basic_economy" || arguments.flights.all(new,
+          record.cabin != "basic_economy" || arguments.flights.all(new,
           record.flights.exists(old, old.flight_number == new.flight_number && old.date == new.date))
       - name: paid_by_card
         message: A change must be paid by credit card or gift card.
