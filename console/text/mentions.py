@@ -71,7 +71,11 @@ class Sought:
             return str(self.day.day) in lowered or "月" in lowered
         if self.amount is not None and not self._is_grouped:
             digits = str(int(self.amount))
-            return self.amount <= 12 or digits[-3:] in lowered or "k" in lowered
+            return (
+                self.amount <= 12
+                or digits[-3:] in lowered
+                or (self.amount % 100 == 0 and "k" in lowered)
+            )
         if self._is_grouped:
             return self.tokens[-1][-2:] in lowered
         return self._longest_token in lowered

@@ -7,6 +7,7 @@ keys say that they may hold what is wanted. Nothing here is narrowed to an actor
 import zlib
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 from uuid import UUID
 
 from django.db.models import QuerySet, TextField
@@ -50,6 +51,14 @@ GAP_KEY = "a gap"
 RESULT_KEY = "a result"
 
 
+class Block(NamedTuple):
+    """As in `LogBlock`."""
+
+    first_event: UUID
+    last_event: UUID
+    keys: bytes
+
+
 def about_key(target_id: str) -> str:
     return f"about {bare_id(target_id.lower())}"
 
@@ -86,7 +95,7 @@ class Log:
 
     def may_hold(self, keys: set[str]) -> bool:
         """Of the events before the newest."""
-        return next(self._blocks_with([keys]), None) is not None
+        return bool(self._blocks_with([keys]))
 
     def entries(self, *keys: set[str]) -> Iterator[Entry]:
         """The newest entries, then older ones that may have every key of one of these sets."""
@@ -133,25 +142,26 @@ class Log:
     def _newest_start(self) -> UUID:
         return self._newest_rows[-MARGIN - 1][0]
 
-    def _blocks_with(self, keys: Sequence[set[str]]) -> Iterator[LogBlock]:
-        if not self._is_long:
-            return
-        wanted = [[_hashed(key) for key in each] for each in keys]
-        for block in self._blocks:
-            if any(all(key in block.keys for key in each) for each in wanted):
-                yield block
+    def _blocks_with(self, keys: Sequence[set[str]]) -> list[Block]:
+        """Newest first."""
+        found: set[Block] = set()
+        for each in keys if self._is_long else ():
+            blocks = self._blocks
+            for key in map(_hashed, each):
+                blocks = [block for block in blocks if key in block.keys]
+            found.update(blocks)
+        return sorted(found, reverse=True)
 
     @cached_property
-    def _blocks(self) -> list[LogBlock]:
-        """Newest first. Together they hold all that is before `newest`."""
+    def _blocks(self) -> list[Block]:
+        """Together they hold all that is before `newest`."""
         stored = LogBlock.objects.filter(session=self.session_id).order_by("last_event")
-        blocks = list(stored.filter(first_event__lt=self._newest_start))
+        rows = stored.filter(first_event__lt=self._newest_start).values_list(*Block._fields)
+        blocks = [Block(first, last, bytes(keys)) for first, last, keys in rows]
         self._add_missing(blocks)
-        for block in blocks:
-            block.keys = bytes(block.keys)
-        return blocks[::-1]
+        return blocks
 
-    def _add_missing(self, blocks: list[LogBlock]) -> None:
+    def _add_missing(self, blocks: list[Block]) -> None:
         left, rows = MOST_CHARACTERS_INDEXED, self._rows().order_by("id")
         earlier: list[Row] = []
         while not blocks or blocks[-1].last_event < self._newest_rows[-MARGIN][0]:
@@ -163,14 +173,8 @@ class Log:
             if blocks and not earlier:
                 earlier = list(rows.filter(pk__lte=last).reverse()[:MARGIN])[::-1]
             keys = _keys(entry for entry in read_entries(earlier + fresh) if entry.event_id > last)
-            block = LogBlock(
-                session_id=self.session_id,
-                first_event=fresh[0][0],
-                last_event=fresh[-1][0],
-                keys=b"".join(sorted(map(_hashed, keys))),
-            )
-            blocks.append(block)
-            self.new_blocks.append(block)
+            blocks.append(Block(fresh[0][0], fresh[-1][0], b"".join(sorted(map(_hashed, keys)))))
+            self.new_blocks.append(LogBlock(session_id=self.session_id, **blocks[-1]._asdict()))
             left, earlier = left - sum(len(row[2] or "") for row in fresh), fresh[-MARGIN:]
 
 

@@ -161,6 +161,9 @@ def test_the_manual_reports_what_checks_find_in_conversations_played_through_lan
                 marks = {"Writes": True, "Shown with the right record": right and bool(record)}
                 marks |= {f"`{name}`": True for name in general}
                 marks |= {"Any general check": general, "Any check, with the sample's own": failed}
+                marks["Any general check but `values_belong_together`"] = general - {
+                    General.TOGETHER
+                }
                 counts.update((name, bad) for name, holds in marks.items() if holds)
                 poster(ana)(path + "decisions/", {"version": 1, "decision": "approve"})
 

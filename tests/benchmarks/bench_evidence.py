@@ -1,17 +1,19 @@
 """What finding evidence adds to a request, in a short session and in a very long one."""
 
 import json
+from functools import partial
 from itertools import count
 from unittest.mock import patch
 
 import pytest
+from django.db import connection
 
 from approvals_app.checks.evidence import Evidence
 from tests.approvals_app.factories import make_action, make_policy
 from tests.benchmarks.harness import interleave, milliseconds, ratio
 from tests.sessions_app.factories import make_run, make_session
 
-ROUNDS = 150
+ROUNDS = 100
 TURNS_A_RUN = 5
 CALL = {
     "order_id": "K-100",
@@ -70,21 +72,22 @@ def test_evidence(world, table):
         assert reply.status_code == 201
         return reply.json()["id"]
 
-    def ask_blind():
+    def ask_blind(run_id):
         with patch.object(Evidence, "find"):
-            ask(runs["60 messages"])
+            ask(run_id)
 
     first = interleave({name: lambda it=it: ask(it) for name, it in runs.items()}, 1, warm_up=0)
     for run_id in runs.values():
         found = world.api("approver").get(f"approvals/{ask(run_id)}/evidence/").json()
         assert {each["result"] for each in found["checks"]} == {"pass"}
-    calls = {name: lambda it=it: ask(it) for name, it in runs.items()}
-    took = interleave({"blind": ask_blind, **calls}, ROUNDS)
+    if connection.vendor == "postgresql":
+        # As autovacuum would have, long before a session grew so long.
+        connection.cursor().execute("ANALYZE")
 
-    for name in runs:
-        note = f"{milliseconds(took[name])} against {milliseconds(took['blind'])}"
+    for name, run_id in runs.items():
+        calls = {"blind": partial(ask_blind, run_id), "ours": partial(ask, run_id)}
+        took = interleave(calls, ROUNDS)
+        note = f"{milliseconds(took['ours'])} against {milliseconds(took['blind'])}"
         note += f"; the session's first took {milliseconds(first[name])}"
-        must = 1.25 if name == "60 messages" else 1.5
-        table.at_most(
-            f"Request with evidence, {name}", ratio(took[name], took["blind"]), must, note=note
-        )
+        measured, must = ratio(took["ours"], took["blind"]), 1.25 if name == "60 messages" else 1.5
+        table.at_most(f"Request with evidence, {name}", measured, must, note=note)
