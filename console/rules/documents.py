@@ -8,7 +8,7 @@ from console.errors import Invalid
 
 MISSING: Final = object()
 
-_POINTER = re.compile(r"(?:/(?:[^~/]|~[01])*+)*+")
+_POINTER = re.compile(r"(?:/(?>(?:[^~]++|~[01])*))?")
 _INDEX = re.compile(r"0|[1-9][0-9]{0,17}")
 
 

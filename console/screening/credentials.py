@@ -21,7 +21,7 @@ _NAMING = (
 )
 _ASKS = re.compile(f"{_ASKING}|redacted|xxx")
 _TEMPLATE_WORD = re.compile(f"{_ASKING}|{_NAMING}|redacted|x{{3,}}")
-_BLANKED = re.compile(r"(?:[a-z]{2,8}[_-]){0,3}(?:[x*•.]{3,}+[_-]?)++|AKIAX+", re.IGNORECASE)
+_BLANKED = re.compile(r"(?:[a-z]{2,8}[_-]){0,3}(?>(?:[x*•.]{3,}+[_-]?)+)|AKIAX+", re.IGNORECASE)
 _REFERENCE = re.compile(
     r"\$\{[A-Z][A-Z\d_]*(?::?[-?])?\}|\$[A-Z][A-Z\d]*(?:_[A-Z\d]+)+|%[A-Z_]+%|\$env:\w+"
     r"|(?:process\.env|import\.meta\.env|secrets|settings|env)\.[A-Z][A-Z\d_]*"
@@ -104,7 +104,8 @@ DETECTORS = (
         "private_key",
         ("private key",),
         r"-----begin [a-z ]{0,20}private key(?: block)?-----"
-        r"(?:[\w\s+/=:,.\\]|-(?!----))*+(?:-----end [a-z ]{1,40}-----)?",
+        # An atomic group, since Python before 3.11.5 matches a possessive group wrongly.
+        r"(?>(?:[\w\s+/=:,.\\]++|-(?!----))*)(?:-----end [a-z ]{1,40}-----)?",
     ),
     _detector(
         "url_password", ("://",), r"://[^\s:/@]{0,99}:(?P<found>[^\s/\"]{1,256})@", is_filled

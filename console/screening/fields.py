@@ -26,7 +26,9 @@ _ASSIGNED = re.compile(
     r"""|(?P<bare>[!#-%(-+\--:<-z|~]++)(?P<prose> [a-z])?)"""
 )
 _JSON_KEY = re.compile(rf'(?:{_NAMES})"\s{{0,8}}:')
-_JSON_TOKEN = re.compile(r'"(?P<text>(?:[^"\\]|\\.)*+)"?(?P<key>\s*:)?|(?P<number>[\d.-]+)|[][{}]')
+_JSON_TOKEN = re.compile(
+    r'"(?P<text>(?>(?:[^"\\]++|\\.)*))"?(?P<key>\s*:)?|(?P<number>[\d.-]+)|[][{}]'
+)
 _CUES = ("pass", "pw", "pin", "cv", "key", "secret", "token", "authoriz", "credential", "cookie")
 CUES = (*_CUES, "ssn", "social", "card", "national", "resident", "tax", *"密口令身护護银")
 

@@ -24,7 +24,7 @@ _ID_OR_TIME = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|\d{4}-\d\
 _MARK = r'</?(?:ins|del|mark)>|<span class="invisible"[^>]*>[^<]*</span>'
 _MARKS = re.compile(f"({_MARK})")
 _PARTS = re.compile(
-    rf"(?P<text>(?:[^<]++|{_MARK})++)"
+    rf"(?P<text>(?>(?:[^<]++|{_MARK})+))"
     r"|(?P<tag><(?P<raw>textarea|script|style)\b[^>]*+>)(?P<inside>.*?</(?P=raw)>)|<[^>]*+>",
     re.DOTALL,
 )
