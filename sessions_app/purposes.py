@@ -8,6 +8,7 @@ import re
 from collections.abc import Iterable, Sequence
 
 from console.core.access.actors import Actor
+from console.db.bulk import update_row
 from console.lib.text.words import UNSPACED, plain_terms
 from sessions_app import eventtypes, hooks
 from sessions_app.messages import parts_of
@@ -42,7 +43,7 @@ def link_to_opener(actor: Actor, run: Run, events: Sequence[Event]) -> None:
     prompt = next(iter(_said_by("assistant", said.order_by("-seq")[:MESSAGES_READ])), "")
     if is_reply(goal, prompt, opener.goal, acted=bool(hooks.effects_of(actor, previous))):
         run.opener = opener
-        run.save(update_fields=["opener"])
+        update_row(run, ["opener"])
 
 
 def is_reply(message: str, prompt: str, request: str, *, acted: bool = False) -> bool:

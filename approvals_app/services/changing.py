@@ -18,6 +18,7 @@ from approvals_app.services.notices import announce
 from console.core.access.actors import Actor
 from console.core.audit.services import record
 from console.db.base import lock_tenant, one, plain
+from console.db.bulk import insert_all, update_row
 from console.lib import jsontext
 from console.lib.errors import Conflict, Invalid, Problem
 from sessions_app.models import Run, RunStatus
@@ -55,7 +56,7 @@ def lock_approval(actor: Actor, approval_id: UUID) -> tuple[Actor, Approval]:
     rows = approvals_for(actor)
     holder = Run.objects.filter(pk__in=rows.filter(pk=approval_id).values("run"))
     run = holder.select_for_update(no_key=True).first()
-    approval = one(rows.select_related("agent"), lock=True, pk=approval_id)
+    approval = one(rows.select_related("agent", "department"), lock=True, pk=approval_id)
     # A request made between the two queries has no locked run yet.
     approval.run = run or Run.objects.select_for_update(no_key=True).get(pk=approval.run_id)
     return actor, approval
@@ -130,7 +131,10 @@ def save(
     moved = was != approval.stored_status
     if moved and was:
         _account_for_time(approval, was)
-    approval.save(force_insert=not before)
+    if before:
+        update_row(approval)
+    else:
+        insert_all([approval])
     record(action, actor=actor, target=approval, before=before, **parts)
     if moved:
         _tell_run(actor, approval, was)

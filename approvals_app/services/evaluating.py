@@ -26,6 +26,7 @@ from approvals_app.selectors.proposals import proposal_digest
 from approvals_app.selectors.sources import Change, Pins
 from approvals_app.services.changing import end
 from console.core.access.actors import Actor
+from console.db.bulk import insert_all
 from sessions_app.passages.models import LogBlock
 from sessions_app.passages.results import failed_among
 
@@ -72,7 +73,7 @@ def next_version(
 
 def keep_version(actor: Actor, approval: Approval, cause: Cause, pins: Pins) -> dict[str, Any]:
     """Store the present version, and give the parts of the audit event that must go with it."""
-    version = ApprovalVersion.objects.create(
+    version = ApprovalVersion(
         approval=approval,
         number=approval.version,
         cause=cause.value,
@@ -86,6 +87,7 @@ def keep_version(actor: Actor, approval: Approval, cause: Cause, pins: Pins) -> 
         changes=pins.changes,
         evidence=approval.new_evidence,
     )
+    insert_all([version])
     citations = [Citation(approval=approval, card_id=pin["card"]) for pin in pins.cited]
     Citation.objects.bulk_create(citations, ignore_conflicts=True)
     _index_matches(approval)

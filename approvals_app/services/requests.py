@@ -74,7 +74,7 @@ def request_approval(
     agent_version: str | None = None,
 ) -> tuple[Approval, bool]:
     """The request, and whether it is new. A repeat gets it as it now stands."""
-    actor.as_agent()
+    agent = actor.as_agent()
     lock_tenant(actor.tenant_id, shared=True)
     run = lock_run(actor, run_id, "run_id")
     agent_version = agent_version or run.agent_version
@@ -90,7 +90,7 @@ def request_approval(
     expires_at = timezone.now() + timedelta(seconds=expires_in)
     approval = Approval(
         tenant_id=run.tenant_id,
-        department_id=run.department_id,
+        department=agent.department,
         agent=run.agent,
         session=run.session,
         run=run,

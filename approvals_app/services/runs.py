@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 
-from django.db.models import Q
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_noop
 
@@ -15,11 +14,15 @@ from console.lib.errors import Conflict
 from sessions_app.hooks import Effect
 from sessions_app.models import Run, RunStatus
 
+#: What `Approval.run_ids` and `Approval.status` read.
+_STANDING = ("run", "later_runs", "stored_status", "expires_at", "receipt_due_at")
+
 
 def ensure_nothing_open(run: Run) -> None:
-    asked_for = Q(run=run) | Q(session=run.session_id, later_runs__contains=str(run.pk))
-    unfinished = Approval.objects.filter(asked_for, in_status(*OPEN, *IN_FLIGHT))
-    if ids := list(unfinished.order_by("pk").values_list("pk", flat=True)[:20]):
+    unfinished = (*OPEN, *IN_FLIGHT)
+    rows = Approval.objects.filter(session=run.session_id, stored_status__in=unfinished)
+    own = [it.pk for it in rows.only(*_STANDING) if run.pk in it.run_ids and it.status in unfinished]
+    if ids := sorted(own)[:20]:
         raise Conflict(
             _(
                 "This run has requests that are open, or claimed without a receipt. Finish or "

@@ -105,10 +105,12 @@ class Record(models.Model):
         return ()
 
     def audit_state(self) -> dict[str, Any]:
-        return {
-            shown: value if type(value := getattr(self, name)) in SIMPLE else plain(value)
-            for name, shown in _shown_as(self.audited)
-        }
+        loaded, state = self.__dict__, {}
+        for name, shown in _shown_as(self.audited):
+            # Reading a foreign key's id through its descriptor takes several times as long.
+            value = loaded[name] if name in loaded else getattr(self, name)
+            state[shown] = value if type(value) in SIMPLE else plain(value)
+        return state
 
 
 @cache

@@ -1,14 +1,16 @@
-"""Inserts many rows in one prepared statement. `bulk_create` spends most of its time compiling."""
+"""Writes rows with statements of a fixed text. Django's own spend most of their time compiling."""
 
 from collections.abc import Collection, Sequence
-from datetime import datetime
+from datetime import timedelta
 from functools import cache
 from typing import Any
 from uuid import UUID
 
+import orjson
 from django.db import DEFAULT_DB_ALIAS, connections
 from django.db.models import AutoField, BinaryField, Model
 from django.db.models.expressions import RawSQL
+from django.utils.duration import duration_iso_string
 
 from console.db.base import JSONText, M, bare
 from console.db.prepared import fixed_cursor
@@ -67,6 +69,34 @@ def insert_all(
     return written
 
 
+def update_row(row: Model, names: Collection[str] = (), **only_if: Any) -> bool:
+    """Store these attributes, or else all, and say whether the row was there to take them.
+
+    `only_if` names values that the stored row must still have.
+    """
+    connection, model = connections[DEFAULT_DB_ALIAS], type(row)
+    sql, written, tested = _update(model, tuple(names), tuple(only_if))
+    values = [it.get_db_prep_save(getattr(row, it.attname), connection) for it in written]
+    for field, value in zip(tested, [row.pk, *only_if.values()], strict=True):
+        values.append(field.get_db_prep_value(value, connection))
+    with fixed_cursor() as cursor:
+        cursor.execute(sql, values)
+        return bool(cursor.rowcount)
+
+
+@cache
+def _update(
+    model: type[Model], names: tuple[str, ...], conditions: tuple[str, ...]
+) -> tuple[str, list[Any], list[Any]]:
+    meta, quote = model._meta, connections[DEFAULT_DB_ALIAS].ops.quote_name
+    written: list[Any] = [meta.get_field(name) for name in names]
+    written = written or [it for it in meta.concrete_fields if not it.primary_key]
+    tested: list[Any] = [meta.pk, *map(meta.get_field, conditions)]
+    changes, tests = ([f"{quote(it.column)} = %s" for it in each] for each in (written, tested))
+    sql = f"UPDATE {quote(meta.db_table)} SET {', '.join(changes)} WHERE {' AND '.join(tests)}"  # noqa: S608
+    return sql, written, tested
+
+
 class _Columns:
     def __init__(self, model: type[Model]) -> None:
         self.fields = [it for it in model._meta.concrete_fields if not isinstance(it, AutoField)]
@@ -89,11 +119,11 @@ def _as_json(rows: Sequence[Model], columns: _Columns) -> str:
         for record in records:
             if column in record:
                 record[column] = jsontext.dumps(record[column])
-    # A batch's rows share a few times.
-    time_text = cache(str)
-    return jsontext.for_sending(
-        records, lambda it: time_text(it) if isinstance(it, datetime) else str(it)
-    ).decode()
+    return orjson.dumps(records, _text).decode()
+
+
+def _text(value: Any) -> str:
+    return duration_iso_string(value) if isinstance(value, timedelta) else str(value)
 
 
 @cache

@@ -97,11 +97,11 @@ def dumps(value: Any) -> str:
 
 def canonical(value: Any) -> str:
     """The compared form: keys sorted, and `1.0` spelled `1`."""
-    return dumps(_normalised(value)) if _holds_float(value) else _SORTING.encode(value)
+    return _SORTING.encode(_normalised(value) if _holds_whole_float(value) else value)
 
 
 def for_sending(value: Any, spell: Callable[[Any], str]) -> bytes:
-    """Several times quicker than `dumps`, but an exponent may be spelled otherwise: never hash it.
+    """Several times quicker than `dumps`, but an exponent may be spelled otherwise.
 
     Ids become their text, and `spell` gives that of whatever else JSON has no place for.
     """
@@ -144,21 +144,22 @@ def leaves(value: Any, path: Path = (), *, empty: bool = False) -> Iterator[tupl
         yield path, value
 
 
-def _holds_float(value: Any) -> bool:
+def _holds_whole_float(value: Any) -> bool:
     if isinstance(value, dict):
         value = value.values()
     elif not isinstance(value, (list, tuple)):
-        return isinstance(value, float)
-    if SIMPLE.issuperset(map(type, value)):
-        return False
-    return any(_holds_float(member) for member in value if type(member) not in SIMPLE)
+        return isinstance(value, float) and value.is_integer()
+    for member in value:
+        if type(member) not in SIMPLE and _holds_whole_float(member):
+            return True
+    return False
 
 
 def _normalised(value: Any) -> Any:
     if isinstance(value, dict):
         return {
             name: member if type(member) in SIMPLE else _normalised(member)
-            for name, member in sorted(value.items())
+            for name, member in value.items()
         }
     if isinstance(value, list | tuple):
         return [_normalised(member) for member in value]

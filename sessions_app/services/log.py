@@ -7,7 +7,9 @@ from django.db.models import F
 from django.utils import timezone
 
 from console.core.access.actors import Actor
+from console.core.audit.tagging import insert_tagged
 from console.db.base import plain
+from console.db.bulk import update_row
 from sessions_app import eventtypes
 from sessions_app.models import Event, Run
 
@@ -24,19 +26,20 @@ def log_event(run: Run, event_type: str, data: dict[str, Any], **columns: Any) -
 def append(run: Run, events: Sequence[Event], **values: Any) -> None:
     """Number and store the events, and set `values` on the run in the same statement."""
     now = timezone.now()
-    values = {"last_active_at": now, **values}
-    # The row hands out the numbers, since a hook may have logged through another copy of the run.
-    row, count = Run.objects.filter(pk=run.pk), run.event_count + len(events)
-    if not row.filter(event_count=run.event_count).update(event_count=count, **values):
-        row.update(event_count=F("event_count") + len(events), **values)
-        count = row.values_list("event_count", flat=True).get()
-    for name, value in {**values, "event_count": count}.items():
+    known = run.event_count
+    values = {"last_active_at": now, "event_count": known + len(events), **values}
+    for name, value in values.items():
         setattr(run, name, value)
+    # The row hands out the numbers, since a hook may have logged through another copy of the run.
+    if not update_row(run, values, event_count=known):
+        row = Run.objects.filter(pk=run.pk)
+        row.update(**values | {"event_count": F("event_count") + len(events)})
+        run.event_count = row.values_list("event_count", flat=True).get()
     for seq, event in enumerate(events, start=run.event_count - len(events) + 1):
         event.run, event.seq, event.created_at = run, seq, now
         event.session_id = run.session_id
         event.occurred_at = event.occurred_at or now
-    Event.objects.bulk_create(events)
+    insert_tagged(events)
 
 
 def author(actor: Actor) -> dict[str, str]:

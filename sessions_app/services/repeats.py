@@ -27,7 +27,8 @@ class Logged:
 
 def match_repeats(run: Run, events: Sequence[Mapping[str, Any]]) -> list[Logged]:
     names = {sent["id"] for sent in events if sent.get("id")}
-    known = {event.external_id: event for event in run.events.filter(external_id__in=names)}
+    stored = run.events.filter(external_id__in=names) if run.event_count and names else ()
+    known = {event.external_id: event for event in stored}
     latest_first: list[Event] = []
     if any(_answered_call(sent) is not None for sent in events):
         recent = run.events.order_by("-seq")[:LOOK_BACK]

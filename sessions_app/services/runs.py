@@ -13,7 +13,9 @@ from console.compliance.stops.selectors import ensure_not_stopped
 from console.core.access.actors import Actor
 from console.core.access.models import Person
 from console.core.audit.services import record
+from console.core.audit.tagging import insert_tagged
 from console.db.base import lock_tenant, one
+from console.db.bulk import insert_all
 from console.lib.errors import Conflict, Refused
 from console.lib.screening import mask_text
 from sessions_app import eventtypes
@@ -123,10 +125,10 @@ def insert_run(action: str, actor: Actor, session: Session, run: Run, **parts: A
     run.tenant_id, run.department_id = session.tenant_id, session.department_id
     run.masked_goal = mask_text(run.goal or "").value
     run.status_since = run.ended_at or run.created_at
-    run.save(force_insert=True)
+    insert_all([run])
     # The digest stays out of the diff, where it would let a reader test guesses at a masked value.
     record(action, actor=actor, target=run, before={"state_digest": run.state_digest}, **parts)
-    StateCheckpoint.objects.create(run=run, version=0, state=run.state, origins={})
+    insert_tagged([StateCheckpoint(run=run, version=0, state=run.state, origins={})])
 
 
 def _named(session: Session, external_id: str | None) -> Run | None:

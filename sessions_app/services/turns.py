@@ -31,7 +31,8 @@ def open_turn(*, actor: Actor, goal: str, **about: Any) -> tuple[Session, Run, b
             raise
         reopen_session(actor=actor, session_id=session.pk)
         run, _ = start_run(actor=actor, session_id=session.pk, goal=goal)
-    run.department = run.session.department  # A reply names both, and need not read it twice.
+    # A reply names it, and it came with the agent's key.
+    run.department = run.session.department = actor.as_agent().department
     return run.session, run, True
 
 

@@ -56,7 +56,7 @@ def note_use(credential: Any) -> None:
 
 @prepared
 def _keys(digest: str) -> QuerySet[Key]:
-    return Key.objects.select_related("agent").filter(digest=digest)
+    return Key.objects.select_related("agent__department").filter(digest=digest)
 
 
 def _tokens(digest: str) -> QuerySet[Token]:

@@ -114,25 +114,28 @@ def is_authentic(envelope: Envelope) -> bool:
 
 
 def envelope_body(envelope: Envelope, *, payload: str, state: str | None) -> str:
-    return jsontext.canonical(
-        plain(
-            {
-                "v": ENVELOPE_FORMAT,
-                "id": envelope.id,
-                "tenant": envelope.tenant_id,
-                "department": envelope.department_id,
-                "at": envelope.at,
-                "action": envelope.action,
-                "nature": envelope.nature,
-                "actor": {"type": envelope.actor_type, "id": envelope.actor_id},
-                "object": {"type": envelope.object_type, "id": envelope.object_id},
-                "parent": envelope.parent_id,
-                "request": envelope.request_id,
-                "payload": payload,
-                "state": state,
-            }
-        )
+    """Canonical JSON: its keys are in order, and it holds no float."""
+    return _text(
+        {
+            "action": envelope.action,
+            "actor": {"id": envelope.actor_id, "type": envelope.actor_type},
+            "at": envelope.at,
+            "department": envelope.department_id,
+            "id": envelope.id,
+            "nature": envelope.nature,
+            "object": {"id": envelope.object_id, "type": envelope.object_type},
+            "parent": envelope.parent_id,
+            "payload": payload,
+            "request": envelope.request_id,
+            "state": state,
+            "tenant": envelope.tenant_id,
+            "v": ENVELOPE_FORMAT,
+        }
     )
+
+
+def _text(value: Any) -> str:
+    return jsontext.for_sending(value, plain).decode()
 
 
 def _halves(event: Event, actor: Actor) -> tuple[Envelope, Payload]:
@@ -162,8 +165,8 @@ def _halves(event: Event, actor: Actor) -> tuple[Envelope, Payload]:
         "via": actor.via,
         "label": target.label,
         "reason": event.reason,
-        "changes": {**changes, **plain(dict(event.changes or {}))},
-        "details": plain(dict(event.details or {})),
+        "changes": {**changes, **(event.changes or {})},
+        "details": dict(event.details or {}),
     }
     # Naming the fields keeps a commitment checkable after a release has audited more of them.
     if state is not None:
@@ -175,9 +178,7 @@ def _halves(event: Event, actor: Actor) -> tuple[Envelope, Payload]:
             said["counts"] = counts
     if event.includes:
         said["includes"] = {str(row.pk): _committed(committed_state(row)) for row in event.includes}
-    payload = new_row(
-        Payload, envelope_id=envelope.id, salt=secrets.token_hex(16), body=jsontext.dumps(said)
-    )
+    payload = new_row(Payload, envelope_id=envelope.id, salt=secrets.token_hex(16), body=_text(said))
     envelope.body = envelope_body(
         envelope,
         payload=commitment(payload.salt, "payload", payload.body),

@@ -1,5 +1,6 @@
 """Rows too many for an audit event each carry a MAC of their columns, which SQL cannot make."""
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from django.db import models
@@ -43,6 +44,13 @@ class Tagged(Record):
     def expected_tag(self) -> str:
         values = [self.pk, self.created_at, *(getattr(self, name) for name in self.tagged)]
         return tag_of("row", jsontext.canonical(plain(values)))
+
+
+def insert_tagged(rows: Sequence[Tagged]) -> None:
+    """`insert_all` would leave them untagged."""
+    for row in rows:
+        row.tag = row.expected_tag
+    insert_all(rows)
 
 
 def retag(rows: models.QuerySet[Any]) -> None:

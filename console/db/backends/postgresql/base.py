@@ -1,13 +1,26 @@
+from datetime import UTC, datetime
 from typing import Any
 
 from django.conf import settings
 from django.db import InternalError
 from django.db.backends.base.base import NO_DB_ALIAS
 from django.db.backends.postgresql import base
+from psycopg.abc import Buffer
+from psycopg.adapt import Loader
 from psycopg.pq import TransactionStatus
 
 from console.db.backends.english import EnglishBlocks
 from console.db.backends.postgresql.pool import Pool
+
+
+class TimeLoader(Loader):
+    """Django's takes several times as long, which shows when thousands of rows are read."""
+
+    #: Django puts its own back unless this is the connection's zone.
+    timezone = UTC
+
+    def load(self, data: Buffer) -> datetime:
+        return datetime.fromisoformat(str(data, "ascii"))
 
 
 class DatabaseWrapper(base.DatabaseWrapper):
@@ -33,6 +46,7 @@ class DatabaseWrapper(base.DatabaseWrapper):
 
     def _configure_connection(self, connection: Any) -> bool:
         super()._configure_connection(connection)  # type: ignore[misc]
+        connection.adapters.register_loader("timestamptz", TimeLoader)
         # Compiling a statement with many conditions can take seconds, and longer than running it.
         connection.execute("SET jit = off")
         return True
