@@ -127,6 +127,12 @@ def bare(model: type[M], values: Any, db: str | None = None, *, adding: bool = T
     return row
 
 
+def attach(row: models.Model, relation: str, other: models.Model) -> None:
+    """`row.relation = other`, without the checks that would be a twentieth of bulk work."""
+    row.__dict__[f"{relation}_id"] = other.__dict__["id"]
+    row._state.fields_cache[relation] = other
+
+
 def plain(value: Any) -> Any:
     """A value with its ids and times spelled as JSON text."""
     if isinstance(value, UUID):

@@ -22,8 +22,10 @@ MANY = 50
 def new_row(model: type[M], **values: Any) -> M:
     """Like `model(**values)`, but quick enough for thousands. Relations are given by their ids."""
     fixed, made = _defaults(model)
-    fresh = {name: make() for name, make in made.items() if name not in values}
-    whole = {**fixed, **fresh, **values}
+    whole = fixed | values
+    for name, make in made.items():
+        if name not in values:
+            whole[name] = make()
     if len(whole) != len(fixed):
         raise TypeError(f"{model.__name__} has no columns {sorted(whole.keys() - fixed.keys())}.")
     return bare(model, whole)

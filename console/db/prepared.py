@@ -1,4 +1,4 @@
-"""Querysets that are compiled once, for the few whose building is 15% or more of an agent's call.
+"""Querysets that are compiled once, for the few whose building is 15% or more of a whole call.
 
     @prepared
     def own_session(agent_id: UUID, session_id: UUID) -> QuerySet[Session]:
@@ -7,7 +7,8 @@
     own_session(agent.pk, session_id)  # a list of sessions
 
 The function is called once, with stand-ins for its arguments, so it must pass each into a filter
-unchanged and branch on nothing but `is None`. Arguments are ids or texts, and rows are models.
+unchanged and branch on nothing but `is None`. Arguments are ids or texts. Rows are models, or
+the tuples of a `values_list`.
 """
 
 from collections.abc import Callable, Sequence
@@ -21,7 +22,7 @@ from django.db.backends.utils import CursorWrapper
 from django.db.models import Model, QuerySet
 from django.db.models.query import get_related_populators
 
-M = TypeVar("M", bound=Model)
+Row = TypeVar("Row")
 Argument = UUID | str | None
 
 
@@ -34,7 +35,7 @@ def fixed_cursor() -> CursorWrapper:
     return cursor
 
 
-def prepared(build: Callable[..., QuerySet[M]]) -> Callable[..., list[M]]:
+def prepared(build: Callable[..., QuerySet[Any, Row]]) -> Callable[..., list[Row]]:
     @cache
     def compiled_for(*types: type) -> _Compiled:
         stand_ins = [_stand_in(each) for each in types]
@@ -44,7 +45,7 @@ def prepared(build: Callable[..., QuerySet[M]]) -> Callable[..., list[M]]:
 
 
 class _Compiled:
-    def __init__(self, rows: QuerySet[Any], stand_ins: Sequence[Argument]) -> None:
+    def __init__(self, rows: QuerySet[Any, Any], stand_ins: Sequence[Argument]) -> None:
         compiler: Any = rows.query.get_compiler(rows.db)
         self.sql, self.parameters = compiler.as_sql()
         #: For each parameter that is an argument: its place, the argument's, and its spelling.
@@ -60,6 +61,9 @@ class _Compiled:
         columns = [column for column, *_ in compiler.select]
         self.compiler, self.model, self.database = compiler, rows.model, rows.db
         self.converters = compiler.get_converters(columns)
+        self.make: Callable[[Any], Any] = self._model if rows.query.default_cols else tuple
+        if not rows.query.default_cols:
+            return
         self.places = compiler.klass_info["select_fields"]
         self.names = [columns[at].target.attname for at in self.places]
         selected = compiler.klass_info, compiler.select, rows.db
@@ -72,7 +76,7 @@ class _Compiled:
         with fixed_cursor() as cursor:
             cursor.execute(self.sql, parameters)
             rows = cursor.fetchall()
-        return [self._model(row) for row in self.compiler.apply_converters(rows, self.converters)]
+        return list(map(self.make, self.compiler.apply_converters(rows, self.converters)))
 
     def _model(self, row: Sequence[Any]) -> Model:
         made = self.model.from_db(self.database, self.names, [row[at] for at in self.places])

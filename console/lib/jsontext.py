@@ -92,12 +92,12 @@ def check(value: Any, *, field: str = "", depth: int = 0) -> None:
 
 def dumps(value: Any) -> str:
     """The stored form: compact, with key order and the spelling `1.0` kept."""
-    return _ENCODER.encode(value)
+    return _quickly(value) or _ENCODER.encode(value)
 
 
 def canonical(value: Any) -> str:
     """The compared form: keys sorted, and `1.0` spelled `1`."""
-    return _SORTING.encode(_normalised(value) if _holds_whole_float(value) else value)
+    return _quickly(value, orjson.OPT_SORT_KEYS) or _SORTING.encode(_normalised(value))
 
 
 def for_sending(value: Any, spell: Callable[[Any], str]) -> bytes:
@@ -144,15 +144,26 @@ def leaves(value: Any, path: Path = (), *, empty: bool = False) -> Iterator[tupl
         yield path, value
 
 
-def _holds_whole_float(value: Any) -> bool:
+def _quickly(value: Any, options: int = 0) -> str | None:
+    """orjson's text, where it is the same as Python's. Stored digests depend on that."""
+    try:
+        return orjson.dumps(value, None, options).decode() if _is_ordinary(value) else None
+    except TypeError:
+        return None  # An integer past 64 bits, or a key that is not text.
+
+
+def _is_ordinary(value: Any) -> bool:
+    """Whether it is all JSON, and each float is a fraction that is spelled without an exponent."""
     if isinstance(value, dict):
         value = value.values()
-    elif not isinstance(value, (list, tuple)):
-        return isinstance(value, float) and value.is_integer()
-    for member in value:
-        if type(member) not in SIMPLE and _holds_whole_float(member):
-            return True
-    return False
+    elif isinstance(value, float):
+        return 0.001 < abs(value) < 1e15 and not value.is_integer()
+    elif not isinstance(value, list):
+        return isinstance(value, (str, int)) or value is None
+    for member in value:  # noqa: SIM110 - `all` takes twice as long
+        if type(member) not in SIMPLE and not _is_ordinary(member):
+            return False
+    return True
 
 
 def _normalised(value: Any) -> Any:

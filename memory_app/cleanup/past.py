@@ -8,7 +8,7 @@ from itertools import product
 from typing import Any, NamedTuple, Self
 from uuid import UUID
 
-from django.db.models import Q
+from django.db.models import Case, Q, When
 from django.utils.translation import gettext as _
 
 from console.core.access.actors import ActorType
@@ -116,9 +116,11 @@ class Past:
 def pasts_of(card_ids: Collection[UUID]) -> dict[UUID, Past]:
     pasts: dict[UUID, Past] = defaultdict(Past)
     items = CleanupItem.objects.filter(card__in=among(card_ids))
-    undone = items.filter(outcome=Outcome.UNDONE, undo__isnull=False)
-    for card_id, undo, *was in undone.values_list("card", "undo", *Seen._fields):
-        pasts[card_id].undos.append((Seen(*undo["left"]), Seen(*was)))
+    # Statistics know nothing of the outcomes that a running job sets, so they must not steer this.
+    rows = items.annotate(record=Case(When(outcome=Outcome.UNDONE, then="undo")))
+    for card_id, undo, *was in rows.values_list("card", "record", *Seen._fields):
+        if undo is not None:
+            pasts[card_id].undos.append((Seen(*undo["left"]), Seen(*was)))
     # A revert skips a write that has been overwritten, but that write must not return either.
     skipped = Q(outcome=Outcome.SKIPPED, cleanup__confirmed_by__isnull=False)
     standing = Q(outcome__in=(Outcome.CHANGED, Outcome.NOT_UNDONE))

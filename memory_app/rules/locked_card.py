@@ -11,6 +11,7 @@ from django.utils.translation import gettext
 from console.core.access.actors import Actor
 from console.core.audit.models import Nature
 from console.core.audit.services import Event
+from console.db.base import attach
 from console.db.bulk import new_row
 from console.lib import jsontext
 from console.lib.errors import Conflict, Refused
@@ -115,8 +116,7 @@ class LockedCard:
                     gettext("Version %(number)s has been erased.") % {"number": like.number},
                     "erased",
                 )
-            copied = {name: getattr(like, name) for name in CARRIED}
-            fields = {**copied, "derived_from": [str(like.pk)], **fields}
+            fields = {**_fields(like, CARRIED), "derived_from": [str(like.pk)], **fields}
         version = new_row(
             CardVersion,
             tenant_id=card.tenant_id,
@@ -132,7 +132,7 @@ class LockedCard:
             actor_name=actor.name,
             **fields,
         )
-        version.card = card
+        attach(version, "card", card)
         return version
 
     def add(self, version: CardVersion, verdict: Verdict = OWN_WRITE) -> CardVersion:
@@ -214,7 +214,7 @@ class LockedCard:
             card.expiry_warned = card.expiry_warned and card.expires_at == shown.expires_at
             for name in (*CONTENT, "source"):
                 setattr(card, name, getattr(shown, name))
-            card.current = shown
+            attach(card, "current", shown)
         # An accepted version that is not in force is shown only once its successor is erased.
         stands = shown is self.in_force or shown.status != Review.ACCEPTED
         status = shown.status_at(self.now) if stands else Status.RETIRED
@@ -280,7 +280,8 @@ class LockedCard:
 
 
 def _fields(row: Card | CardVersion, names: tuple[str, ...]) -> dict[str, Any]:
-    return {name: getattr(row, name) for name in names}
+    loaded = vars(row)
+    return {name: loaded[name] for name in names}
 
 
 def _diff(before: Mapping[str, Any], after: Mapping[str, Any]) -> dict[str, Any]:

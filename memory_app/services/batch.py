@@ -17,7 +17,7 @@ from django.utils.translation import gettext as _
 from console.core.access.actors import Actor
 from console.core.access.permissions import NOTHING, require
 from console.core.access.roles import Right
-from console.db.base import lock_tenant
+from console.db.base import attach, lock_tenant
 from console.db.bulk import MANY, among, new_row
 from console.db.or_rewrite import indexed
 from console.lib.errors import NotFound
@@ -54,10 +54,10 @@ class Batch:
             indexed(CardVersion, current | others) if len(cards) >= MANY else current | others
         ):
             locked = self.cards[version.card_id]
-            version.card = locked.card
+            attach(version, "card", locked.card)
             locked.versions[version.number] = version
-            if version.pk == locked.card.current_id:
-                locked.card.current = version
+            if version.id == locked.card.current_id:
+                attach(locked.card, "current", version)
 
     def at_key(self, workspace: Workspace, key: str) -> LockedCard:
         """The card that `load` found for this key, or else a new one."""
@@ -87,7 +87,7 @@ class Batch:
 
     def _open(self, card: Card) -> LockedCard:
         capacity = self.capacities[card.workspace_id]
-        card.workspace = capacity.workspace
+        attach(card, "workspace", capacity.workspace)
         locked = LockedCard(
             card, self.actor, self.now, capacity, partial(self.intake, capacity.workspace)
         )

@@ -1,8 +1,9 @@
 """Reads a person's rights from guardian's rows."""
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from functools import cache
 from typing import Any
 from uuid import UUID
 
@@ -11,6 +12,7 @@ from guardian.utils import get_group_obj_perms_model, get_user_obj_perms_model
 
 from console.core.access.models import Department, Person, Tenant
 from console.core.access.roles import Right
+from console.db.prepared import prepared
 
 MOST_LISTED = 100
 
@@ -33,7 +35,7 @@ class Rights:
 def load_rights(person: Person) -> Rights:
     everywhere: set[str] = set()
     departments: dict[str, set[UUID]] = defaultdict(set)
-    for object_id, right in _held(person):
+    for object_id, right in _held(person.pk):
         if object_id == person.tenant_id:
             everywhere.add(right)
         else:
@@ -47,20 +49,29 @@ def load_shares(person: Person, model: type[Model], codename: str) -> Any:
     The database can use its indexes for "this department or these ids", but not for "this
     department or that subquery".
     """
+    few = [pk for (pk,) in _first_shared(model, codename, MOST_LISTED + 1)(person.pk)]
+    return few if len(few) <= MOST_LISTED else _shared(person.pk, model, codename)
+
+
+@cache
+def _first_shared(model: type[Model], codename: str, most: int) -> Callable[[UUID], list[Any]]:
+    return prepared(lambda person_id: _shared(person_id, model, codename)[:most])
+
+
+def _shared(person_id: UUID, model: type[Model], codename: str) -> QuerySet[Any, tuple[UUID]]:
     own, groups = (
         rows.filter(permission__codename=codename).values_list("content_object_id")
-        for rows in guardian_rows(person, model)
+        for rows in guardian_rows(Person(pk=person_id), model)
     )
-    shared = own.union(groups, all=True)
-    few = [object_id for (object_id,) in shared[: MOST_LISTED + 1]]
-    return few if len(few) <= MOST_LISTED else shared
+    return own.union(groups, all=True)
 
 
-def _held(person: Person) -> QuerySet[Any, tuple[UUID, str]]:
+@prepared
+def _held(person_id: UUID) -> QuerySet[Any, tuple[UUID, str]]:
     first, *others = (
         rows.values_list("content_object_id", "permission__codename")
         for model in (Tenant, Department)
-        for rows in guardian_rows(person, model)
+        for rows in guardian_rows(Person(pk=person_id), model)
     )
     return first.union(*others, all=True)
 

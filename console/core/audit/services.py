@@ -178,7 +178,9 @@ def _halves(event: Event, actor: Actor) -> tuple[Envelope, Payload]:
             said["counts"] = counts
     if event.includes:
         said["includes"] = {str(row.pk): _committed(committed_state(row)) for row in event.includes}
-    payload = new_row(Payload, envelope_id=envelope.id, salt=secrets.token_hex(16), body=_text(said))
+    payload = new_row(
+        Payload, envelope_id=envelope.id, salt=secrets.token_hex(16), body=_text(said)
+    )
     envelope.body = envelope_body(
         envelope,
         payload=commitment(payload.salt, "payload", payload.body),

@@ -13,6 +13,7 @@ from console.core.access.models import Person, Tenant, Token
 from console.core.access.permissions import oversees
 from console.core.access.roles import Right
 from console.core.access.selectors import people_for, people_with, sign_in_rule
+from console.db.base import as_id
 from console.identity.signin.models import GroupMapping, Identity, Provider, SignInRules
 from console.lib.errors import Unauthenticated
 
@@ -28,26 +29,27 @@ class Demands:
     require_second_factor: bool
     require_sso: bool
     has_factor: bool
-    #: They have an identity at a provider that is switched on.
-    is_connected: bool
-    #: So is the identity that was asked about.
+    #: Single sign-on is required, and they have an identity at a provider that is switched on.
+    must_use_sso: bool
+    #: The identity that was asked about is theirs, and its provider is switched on.
     identity_stands: bool
     generation: int
 
 
 def demands_on(person: Person, identity_id: UUID | str | None = None) -> Demands:
-    """One query, since every page asks."""
-    theirs = working_identities().filter(person=person)
+    """Every page asks, so it reads identities only where they matter."""
     *flags, generation = Person.objects.values_list(
         "tenant__sign_in_rules__require_second_factor",
         "tenant__sign_in_rules__require_sso",
         Exists(factors_of(person)),
-        Exists(theirs),
-        Exists(theirs.filter(Q(pk=identity_id))),
         "factor_guard__generation",
     ).get(pk=person.pk)
-    second_factor, sso, has_factor, connected, stands = map(bool, flags)
-    return Demands(second_factor, sso, has_factor, connected, stands, generation or 0)
+    second_factor, sso, has_factor = map(bool, flags)
+    theirs: list[UUID] = []
+    if sso or identity_id:
+        theirs += working_identities().filter(person=person).values_list("pk", flat=True)
+    stands = as_id(identity_id) in theirs
+    return Demands(second_factor, sso, has_factor, sso and bool(theirs), stands, generation or 0)
 
 
 def rules_of(actor: Actor) -> SignInRules:

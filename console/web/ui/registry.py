@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from enum import Enum
+from functools import cached_property
 from typing import Any
 
 from django.utils.translation import gettext_lazy as _
@@ -41,7 +42,7 @@ class Section(Enum):
     COMPLIANCE = AUDIT
     ADMINISTRATION = SYSTEM
 
-    @property
+    @cached_property
     def is_in_settings(self) -> bool:
         sections = list(Section)
         return sections.index(self) > sections.index(Section.SETTINGS)

@@ -72,8 +72,7 @@ def may_be_mailed(person: Person) -> bool:
     """Mail must not be a way round single sign-on."""
     if not (person.is_active and person.email and person.email_takes_resets):
         return False
-    demands = demands_on(person)
-    return person.has_usable_password() and not (demands.require_sso and demands.is_connected)
+    return person.has_usable_password() and not demands_on(person).must_use_sso
 
 
 def mail_link(*, actor: Actor, person_id: str) -> None:

@@ -31,7 +31,7 @@ def admit(request: HttpRequest, person: Person, identity: Identity | None = None
     """For someone who has passed the first step. With a second factor they only begin to wait."""
     identity_id = str(identity.pk) if identity else None
     demands = demands_on(person, identity_id)
-    if demands.require_sso and demands.is_connected and not identity:
+    if demands.must_use_sso and not identity:
         why = gettext_noop("The organisation requires single sign-on.")
         stranger = doorkeeper(person.tenant_id)
         record_attempt("access.person.sign_in_failed", request, stranger, person, why)
@@ -77,7 +77,7 @@ def why_over(session: Marks, demands: Demands) -> str:
         return gettext_noop(
             "The provider or the identity that they signed in with no longer works."
         )
-    if demands.require_sso and demands.is_connected and not session.identity:
+    if demands.must_use_sso and not session.identity:
         return gettext_noop("The organisation requires single sign-on.")
     return ""
 
