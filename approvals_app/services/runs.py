@@ -21,10 +21,8 @@ _STANDING = ("run", "later_runs", "stored_status", "expires_at", "receipt_due_at
 def ensure_nothing_open(run: Run) -> None:
     unfinished = (*OPEN, *IN_FLIGHT)
     rows = Approval.objects.filter(session=run.session_id, stored_status__in=unfinished)
-    own = [
-        it.pk for it in rows.only(*_STANDING) if run.pk in it.run_ids and it.status in unfinished
-    ]
-    if ids := sorted(own)[:20]:
+    own = (it for it in rows.only(*_STANDING) if run.pk in it.run_ids)
+    if ids := sorted(it.pk for it in own if it.status in unfinished)[:20]:
         raise Conflict(
             _(
                 "This run has requests that are open, or claimed without a receipt. Finish or "

@@ -154,11 +154,11 @@ def _quickly(value: Any, options: int = 0) -> str | None:
 
 def _is_ordinary(value: Any) -> bool:
     """Whether it is all JSON, and each float is a fraction that is spelled without an exponent."""
-    if isinstance(value, dict):
+    if type(value) is dict:
         value = value.values()
-    elif isinstance(value, float):
+    elif type(value) is float:
         return 0.001 < abs(value) < 1e15 and not value.is_integer()
-    elif not isinstance(value, list):
+    elif type(value) is not list:
         return isinstance(value, (str, int)) or value is None
     for member in value:  # noqa: SIM110 - `all` takes twice as long
         if type(member) not in SIMPLE and not _is_ordinary(member):

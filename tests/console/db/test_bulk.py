@@ -1,4 +1,6 @@
 from copy import copy
+from datetime import datetime, timedelta
+from decimal import Decimal
 
 import pytest
 from django.db import IntegrityError, transaction
@@ -7,7 +9,9 @@ from django.utils.crypto import salted_hmac
 from console.core.access.models import Agent
 from console.core.audit.services import tag_of
 from console.db.base import new_id
-from console.db.bulk import insert_all, new_row
+from console.db.bulk import insert_all, new_row, update_row
+from sessions_app.models import Run
+from tests.sessions_app.factories import make_run
 
 
 def copies(world, *slugs, **fields):
@@ -42,6 +46,34 @@ def test_only_the_named_fields_of_a_row_that_exists_change(world):
 
     found = Agent.objects.filter(pk__in=[old.pk, new.pk]).values_list("slug", "name")
     assert dict(found) == {"old": "After", "new": "Before"}
+
+
+@pytest.mark.parametrize("span", [timedelta(0), timedelta(400, 1, 1), -timedelta(microseconds=1)])
+def test_times_spans_and_decimals_are_inserted_and_updated_exactly(world, span):
+    first = Run.objects.get(pk=make_run(world).pk)
+    at = datetime.fromisoformat("0999-03-01T01:02:03.000004+05:45")
+    vars(first).update(time_paused=span, cost=Decimal("1E-9"), ended_at=at, state={"a": "\0"})
+    second = copy(first)
+    second.id = new_id()
+
+    assert update_row(first)
+    insert_all([second])
+
+    for row in (first, second):
+        assert stored(Run.objects.get(pk=row.pk)) == stored(row)
+
+
+def test_an_update_sets_only_what_is_named_and_only_while_its_condition_holds(world):
+    row, other = copies(world, "old", "other", name="Before")
+    insert_all([row, other])
+    row.name, row.slug = "After", "renamed"
+
+    assert not update_row(row, ["slug"], name="After")
+    assert update_row(row, ["name"], name="Before")
+    assert not update_row(*copies(world, "missing"))
+
+    found = Agent.objects.filter(pk__in=[row.pk, other.pk]).values_list("slug", "name")
+    assert dict(found) == {"old": "After", "other": "Before"}
 
 
 def test_a_quickly_made_row_is_what_the_model_would_make():

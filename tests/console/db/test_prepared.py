@@ -31,6 +31,18 @@ def test_each_call_uses_its_own_arguments(world, django_assert_num_queries):
     assert read == (["apollo"], first.created_at, "owner")
 
 
+def test_rows_may_be_the_tuples_of_a_union(world):
+    agent = world.who("agent")
+
+    @prepared
+    def names(tenant_id):
+        agents = Agent.objects.filter(tenant=tenant_id).values_list("slug", "pk")
+        return agents.union(Tenant.objects.filter(pk=tenant_id).values_list("slug", "pk"))
+
+    assert sorted(names(agent.tenant_id)) == [("acme", agent.tenant_id), ("agent", agent.pk)]
+    assert names(world.rival.pk) == [("rival", world.rival.pk)]
+
+
 def test_an_argument_that_is_changed_on_the_way_is_refused(db):
     agents = prepared(lambda slug: Agent.objects.filter(slug=slug.upper()))
 

@@ -4,11 +4,12 @@ from typing import Any
 from django.conf import settings
 from django.db import InternalError
 from django.db.backends.base.base import NO_DB_ALIAS
-from django.db.backends.postgresql import base
+from django.db.backends.postgresql import base, operations
 from psycopg.abc import Buffer
 from psycopg.adapt import Loader
 from psycopg.pq import TransactionStatus
 
+from console.db.backends.columns import KnownColumns
 from console.db.backends.english import EnglishBlocks
 from console.db.backends.postgresql.pool import Pool
 
@@ -23,7 +24,12 @@ class TimeLoader(Loader):
         return datetime.fromisoformat(str(data, "ascii"))
 
 
+class Operations(KnownColumns, operations.DatabaseOperations):
+    pass
+
+
 class DatabaseWrapper(base.DatabaseWrapper):
+    ops_class = Operations
     _connection_pools: dict[str, Pool]
 
     @property

@@ -8,6 +8,7 @@ from typing import Any
 
 from django.db import OperationalError
 
+from console.db.backends.columns import KnownColumns
 from console.db.backends.english import EnglishBlocks
 from console.db.backends.sqlite3.write_queue import QueueingWrapper
 
@@ -15,7 +16,12 @@ from console.db.backends.sqlite3.write_queue import QueueingWrapper
 MOVED = -1
 
 
+class Operations(KnownColumns, QueueingWrapper.ops_class):  # type: ignore[misc, name-defined]
+    pass
+
+
 class DatabaseWrapper(QueueingWrapper):
+    ops_class = Operations
     generation: int | None = None
 
     def connect(self) -> None:

@@ -47,6 +47,7 @@ def test_envelope_commits_to_payload_and_state_without_holding_them(world):
     event = Envelope.objects.latest("id")
     body, salt = json.loads(event.body), event.payload.salt
     assert "Zebra" not in event.body
+    assert event.body == json.dumps(body, sort_keys=True, separators=(",", ":"))
     assert body["payload"] == commitment(salt, "payload", event.payload.body)
     assert body["state"] == commitment(
         salt, "state", jsontext.canonical(committed_state(department))
