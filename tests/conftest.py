@@ -1,5 +1,6 @@
 import gc
 import shutil
+from importlib import import_module
 
 import pytest
 from _pytest import runner
@@ -19,7 +20,8 @@ pytest_plugins = ["tests.support.browser", "tests.support.receiver", "tests.supp
 LONGEST = ("tests/test_schemathesis.py", "tests/routes/test_roles.py")
 PROCESSES = {"new_server", "shared_server"}
 
-gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
+# Collecting the tests imports every agent framework, and makes almost no garbage.
+gc.disable()
 
 
 def _file_of(item):
@@ -38,6 +40,12 @@ def pytest_addoption(parser):
     parser.addoption(
         "--other-tests", action="store_true", help="Not those that need only run on PostgreSQL."
     )
+
+
+def pytest_configure(config):
+    if hasattr(config, "workerinput"):
+        # Pydantic searches every loaded module for these models' source, so later it takes seconds.
+        import_module("console.identity.scim.protocol.serving")
 
 
 def pytest_ignore_collect(collection_path, config):
@@ -68,8 +76,9 @@ def pytest_runtest_protocol(item, nextitem):
 
 
 def pytest_collection_finish():
-    # Collecting imports every agent framework, which each full collection would then walk.
     gc.freeze()
+    gc.set_threshold(5 * OBJECTS_BETWEEN_COLLECTIONS)
+    gc.enable()
 
 
 @pytest.fixture

@@ -8,10 +8,10 @@ from uuid import uuid4
 
 import pytest
 from django.conf import settings
-from django.db import transaction
+from django.db import connection, transaction
 from django.urls import URLResolver, get_resolver, resolve
 
-from console.core.audit.models import Envelope, Nature
+from console.core.audit.models import Nature
 from console.web.ui.navigation import Menu
 from console.web.ui.tags import layout
 from tests import routes
@@ -100,17 +100,16 @@ def test_route_answers_each_persona_as_its_row_says(cast, row, monkeypatch):
     body = row.body(scene) if callable(row.body) else row.body
     listed = str(getattr(scene, row.lists).pk) if row.lists else None
     personas = PERSONAS if THOROUGH else on_the_boundary(row)
-    events = Envelope.objects.exclude(nature=Nature.REFUSAL)
-    met, shown, before = {}, set(), events.count()
+    met, shown, before = {}, set(), count_events()
 
     for persona in personas:
         with transaction.atomic():
             reply = ask(world, cookies, persona, row.method, path, body)
             met[persona] = outcome(reply)
             if met[persona] != "ok":
-                assert events.count() == before, f"{persona} was refused, yet something happened"
+                assert count_events() == before, f"{persona} was refused, yet something happened"
             elif row.method != "GET" and row.audited:
-                assert events.count() > before, f"{persona} left no audit event"
+                assert count_events() > before, f"{persona} left no audit event"
             if listed and listed.encode() in reply.getvalue():
                 shown.add(persona)
             transaction.set_rollback(True)
@@ -119,6 +118,13 @@ def test_route_answers_each_persona_as_its_row_says(cast, row, monkeypatch):
     assert not shown & OUTSIDERS
     if listed:
         assert shown
+
+
+def count_events():
+    """Refusals apart. In SQL, since it is asked thousands of times."""
+    with connection.cursor() as cursor:
+        cursor.execute("SELECT count(*) FROM audit_envelope WHERE nature != %s", [Nature.REFUSAL])
+        return cursor.fetchone()[0]
 
 
 def on_the_boundary(row):

@@ -22,7 +22,7 @@ class KnownColumns(BaseDatabaseOperations):
         return {}
 
     def compiler(self, compiler_name: str) -> Any:
-        found = super().compiler(compiler_name)
+        found: Any = super().compiler(compiler_name)
         return _over(found) if compiler_name == "SQLCompiler" else found
 
 

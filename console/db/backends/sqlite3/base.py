@@ -16,7 +16,7 @@ from console.db.backends.sqlite3.write_queue import QueueingWrapper
 MOVED = -1
 
 
-class Operations(KnownColumns, QueueingWrapper.ops_class):  # type: ignore[misc, name-defined]
+class Operations(KnownColumns, QueueingWrapper.ops_class):  # type: ignore[misc, valid-type]
     pass
 
 
