@@ -10,7 +10,6 @@ import orjson
 from django.db import DEFAULT_DB_ALIAS, connections
 from django.db.models import AutoField, BinaryField, Model
 from django.db.models.expressions import RawSQL
-from django.utils.duration import duration_iso_string
 
 from console.db.base import JSONText, M, bare
 from console.db.prepared import fixed_cursor
@@ -125,7 +124,9 @@ def _as_json(rows: Sequence[Model], columns: _Columns) -> str:
 
 
 def _text(value: Any) -> str:
-    return duration_iso_string(value) if isinstance(value, timedelta) else str(value)
+    if isinstance(value, timedelta):
+        return f"{value.days} days {value.seconds:+} seconds {value.microseconds:+} microseconds"
+    return str(value)
 
 
 @cache
