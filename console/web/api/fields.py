@@ -1,7 +1,7 @@
 """Serializer fields that refuse what DRF's own would quietly convert."""
 
 import re
-from copy import deepcopy
+from copy import copy, deepcopy
 from datetime import UTC, datetime
 from functools import cached_property
 from typing import Any
@@ -76,11 +76,21 @@ class Sparse(Shape):
         return {name: value for name, value in sent if value is not None or name in self.nullable}
 
 
+NESTED = (serializers.BaseSerializer, serializers.ListField, serializers.DictField)
+
+
 class Out(serializers.Serializer[Any]):
     # An object in a reply; `self.context["actor"]` is the caller. A docstring would be published.
 
     #: Its admins get it unmasked. The route must give the row itself.
     is_setting = False
+
+    def get_fields(self) -> dict[str, Any]:
+        """DRF would construct each field again for every reply, which only a nested one needs."""
+        return {
+            name: deepcopy(it) if isinstance(it, NESTED) else copy(it)
+            for name, it in self._declared_fields.items()
+        }
 
 
 class Text(serializers.CharField):
