@@ -75,9 +75,11 @@ def pytest_runtest_protocol(item, nextitem):
     return with_large_stack(runner.pytest_runtest_protocol, item, nextitem)
 
 
-def pytest_collection_finish():
+def pytest_collection_finish(session):
     gc.freeze()
-    gc.set_threshold(5 * OBJECTS_BETWEEN_COLLECTIONS)
+    # Benchmarks run without workers, and keep the product's own threshold.
+    is_worker = hasattr(session.config, "workerinput")
+    gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS * (5 if is_worker else 1))
     gc.enable()
 
 

@@ -8,10 +8,11 @@ from statistics import median
 
 import pytest
 from django.core.paginator import Paginator
-from django.db import connection
+from django.db import connection, transaction
 from django.db.models import Prefetch
 from guardian.shortcuts import get_objects_for_user
 
+from console.compliance.privacy.services.erasures import preview_erasure
 from console.core.access.actors import Actor
 from console.core.access.models import Person
 from console.core.access.permissions import share_codename
@@ -31,6 +32,7 @@ CARDS = 1_000_000
 GRANTED = {"few": "20 grants", "many": "2,500 grants", "former": "old rows only"}
 READERS = {"wide": "whole tenant", "narrow": "one department", "old": "old rows only"}
 MUST, AIM = 2, 1.2
+PREVIEW_SECONDS = 3
 
 
 @pytest.fixture(scope="module")
@@ -42,6 +44,23 @@ def databases(django_db_blocker):
         yield both
         for database in both.values():
             database.connection.close()
+
+
+@pytest.mark.parametrize("subject", ["customer-24950", "customer-17", "margaret"])
+def test_erasure_preview(databases, table, subject):
+    """It searches all content. `margaret` has no digit or sign that could be looked for first."""
+    with databases["whole"].in_use():
+        admin = Person.objects.get(username="wide")
+
+        @transaction.atomic
+        def preview():
+            preview_erasure(actor=Actor.of(admin), subject=subject, reason="Asked")
+            transaction.set_rollback(True)
+
+        took = interleave({"preview": preview}, rounds=3)["preview"]
+    share = ratio(took, [PREVIEW_SECONDS] * len(took))
+    work = f"Erasure preview of {subject}, against {PREVIEW_SECONDS} s"
+    table.at_most(work, share, 1, note=milliseconds(took))
 
 
 @pytest.mark.parametrize("name", GRANTED)
