@@ -30,6 +30,8 @@ TELLING = re.compile(r"(?=[\w.@+/-]*[\d@])\w[\w.@+/-]{4,}\w", re.ASCII)
 DATE = re.compile(r"\d{4}-\d\d-\d\d")
 #: In JSON or a URL. It ends in a letter or digit that is no part of the next word.
 ESCAPE = r"\\[bfnrt]|(\\u..|%)[0-9a-f]{2}"
+#: Columns that can hold a text only by chance.
+DIGESTS = ("digest", "fingerprint")
 #: Fields that say what sort of event it is, and not what was said.
 STRUCTURE = frozenset({"role", "type", "name", "tool", "id", "call_id", "tool_call_id", "model"})
 
@@ -106,7 +108,8 @@ def _owner(eraser: Eraser) -> tuple[str, Any] | None:
 
 def _is_text(eraser: Eraser, column: Any) -> bool:
     textual = column.get_internal_type() in ("CharField", "TextField")
-    return textual and column.name in eraser.blank and not column.choices
+    is_digest = column.name.endswith(DIGESTS)
+    return textual and column.name in eraser.blank and not (column.choices or is_digest)
 
 
 def _telling(content: Any) -> list[str]:

@@ -53,6 +53,11 @@ class Envelope(models.Model):
                 name="envelope_seldom",
                 condition=models.Q(nature__in=SELDOM),
             ),
+            models.Index(
+                fields=["tenant_id", "id"],
+                name="envelope_read_by_person",
+                condition=models.Q(nature="read", actor_type="person"),
+            ),
             models.Index(fields=["request_id"], name="envelope_by_request"),
             models.Index(
                 fields=["parent_id", "id"],
