@@ -242,5 +242,9 @@ def test_checkpoint(bench):
 
     sent = 2 * (ROUNDS + 2) * CALLS
     assert bench.rows("checkpoints") == bench.rows("checkpoint_blobs") == sent
-    assert bench.rows("threads_threadcheckpoint WHERE length(data) > 2000") == sent
+    assert bench.rows("threads_threadcheckpoint WHERE size > 2000") == sent
+    # They are stored compressed, so only reading them shows that they are whole.
+    page = bench.agent.get("checkpoints/").raise_for_status().json()["results"]
+    read = [json.loads(base64.b64decode(row["data"]))["checkpoint"] for row in page]
+    assert read and all(each["channel_values"]["messages"] == messages for each in read)
     assert bench.events("session.checkpoint.saved") == sent
