@@ -1,5 +1,6 @@
 from django.utils.translation import gettext_lazy as _
 
+from console.background.notifications.events import EVENTS, EventType
 from console.background.notifications.models import Delivery, Destination, Notice
 from console.background.notifications.selectors import destinations_for, notifications_for
 from console.core.access.kinds import KINDS, Kind
@@ -15,6 +16,9 @@ PAGES.add("console.background.notifications.urls")
 ROUTES.add("console.background.notifications.api")
 
 KINDS.add(Kind(Destination, destinations_for, page="destination"))
+EVENTS.add(
+    EventType("destination.gone", _("A webhook is switched off because its receiver is gone"))
+)
 NAVIGATION.add(
     NavItem(
         Section.NOTIFICATIONS,

@@ -8,7 +8,7 @@ from console.background.notifications.services.announcing import (
     forget_old_notices,
     send_due_digests,
 )
-from console.background.notifications.services.destinations import change_destination
+from console.background.notifications.services.destinations import switch_off_gone
 from console.core.access.actors import Actor
 from console.core.hooks.jobs import job, periodic
 from console.db.base import plain
@@ -32,12 +32,8 @@ def deliver(attempt: Attempt, *, delivery_id: str) -> None:
         result = send(delivery)
     except JobError as error:
         if isinstance(error, Gone) and delivery.destination_id:
-            change_destination(
-                actor=Actor.system("webhooks", delivery.tenant_id),
-                destination_id=delivery.destination_id,
-                is_active=False,
-                reason="The receiver answered 410 Gone.",
-            )
+            courier = Actor.system("webhooks", delivery.tenant_id)
+            switch_off_gone(actor=courier, destination_id=delivery.destination_id)
         again = error.retry and not attempt.is_last
         _log(delivery, Outcome.RETRYING if again else Outcome.FAILED, str(error))
         raise

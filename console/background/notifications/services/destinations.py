@@ -13,11 +13,17 @@ from console.background.notifications.chat import EXAMPLE
 from console.background.notifications.events import EVENTS
 from console.background.notifications.models import Delivery, Destination, Endpoint, Format, Outcome
 from console.background.notifications.selectors import deliveries_for, destinations_for
-from console.background.notifications.services.announcing import new_notice, post, send_soon
+from console.background.notifications.services.announcing import (
+    mark_ended,
+    new_notice,
+    notify,
+    post,
+    send_soon,
+)
 from console.core.access.actors import Actor
 from console.core.access.permissions import administered, require
 from console.core.access.roles import Right
-from console.core.access.selectors import department_named
+from console.core.access.selectors import department_named, people_with
 from console.core.audit.services import record
 from console.core.audit.writes import create, given, update
 from console.lib.encryption import encrypt
@@ -27,6 +33,7 @@ from console.lib.screening.outgoing import spare
 #: How long a replaced secret signs beside the new one, so that the receiver can change over.
 OVERLAP_SECONDS = 24 * 3600
 MOST_OLD_SECRETS = 10
+GONE = "destination.gone"
 
 
 @transaction.atomic
@@ -90,9 +97,23 @@ def change_destination(
         show_title=show_title,
         show_failed_checks=show_failed_checks,
     )
+    if is_active:
+        mark_ended(row, GONE)
     return update(
         "notifications.destination.changed", actor=actor, row=row, values=values, reason=reason
     )
+
+
+@transaction.atomic
+def switch_off_gone(*, actor: Actor, destination_id: UUID) -> None:
+    """Its admins are told, since approvers may be relying on its messages."""
+    row = administered(actor, destinations_for(actor), lock=True, pk=destination_id)
+    if row.is_active:
+        why = gettext_noop("The receiver answered 410 Gone.")
+        change_destination(actor=actor, destination_id=row.pk, is_active=False, reason=why)
+        text = _("The webhook “%(name)s” was switched off, because its receiver is gone.")
+        admins = people_with(Right.ADMINISTER, row)
+        notify(GONE, target=row, text=text % {"name": row.name}, people=admins)
 
 
 @transaction.atomic

@@ -9,8 +9,10 @@ from django.utils.http import http_date
 from standardwebhooks import Webhook, WebhookVerificationError
 
 from console.background.notifications.allowlist import SETTING
-from console.background.notifications.models import Delivery, Destination
+from console.background.notifications.models import Delivery, Destination, Notification
 from console.background.notifications.services import notify
+from console.background.notifications.services.destinations import switch_off_gone
+from console.core.access.actors import Actor
 from tests.support.database import tables_holding
 from tests.support.evidence import faults
 from tests.support.forms import form_data
@@ -74,11 +76,32 @@ def test_a_receiver_that_is_gone_is_sent_nothing_more(world, receiver):
     run_jobs(allow_failure=True)
     announce(world)
 
-    assert (Destination.objects.get().is_active, Delivery.objects.get().status) == (False, "failed")
+    delivery = Delivery.objects.get(destination__isnull=False)
+    assert (delivery.destination.is_active, delivery.status) == (False, "failed")
     page = world.browser("tenant_admin").get(f"/webhooks/{Destination.objects.get().pk}/").text
     assert "This destination is switched off" in page
     assert "410 Gone" in page
     assert faults(world) == set()
+
+
+def test_admins_hear_each_time_that_a_receiver_is_gone(world, receiver):
+    hook, admin = add(world, receiver).json()["id"], world.who("admin")
+    unread = Notification.objects.filter(notice__event="destination.gone", read_at=None)
+
+    for _ in range(2):
+        receiver.answers = [410]
+        announce(world)
+        run_jobs(allow_failure=True)
+        # Another worker's delivery was under way, and got the same answer.
+        switch_off_gone(actor=Actor.system("webhooks", admin.tenant_id), destination_id=hook)
+
+        assert unread.filter(person=admin).count() == 1
+        assert not unread.filter(person=world.who("approver")).exists()
+        inbox = world.browser("admin").get(reverse("notifications")).text
+        assert "The webhook “Hook” was switched off" in inbox
+
+        world.api("admin").patch(f"destinations/{hook}/", {"is_active": True})
+        assert not unread.exists()
 
 
 @pytest.mark.parametrize("as_date", [False, True])
