@@ -120,7 +120,8 @@ def _as_json(rows: Sequence[Model], columns: _Columns) -> str:
         for record in records:
             if column in record:
                 record[column] = jsontext.dumps(record[column])
-    return orjson.dumps(records, _text).decode()
+    # orjson's own spelling of a time would round its zone's offset to whole minutes.
+    return orjson.dumps(records, _text, orjson.OPT_PASSTHROUGH_DATETIME).decode()
 
 
 def _text(value: Any) -> str:

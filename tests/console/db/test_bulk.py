@@ -51,7 +51,8 @@ def test_only_the_named_fields_of_a_row_that_exists_change(world):
 @pytest.mark.parametrize("span", [timedelta(0), timedelta(400, 1, 1), -timedelta(microseconds=1)])
 def test_times_spans_and_decimals_are_inserted_and_updated_exactly(world, span):
     first = Run.objects.get(pk=make_run(world).pk)
-    at = datetime.fromisoformat("0999-03-01T01:02:03.000004+05:45")
+    # Before standard time, most zones' offsets had seconds.
+    at = datetime.fromisoformat("0999-03-01T01:02:03.000004+08:05:43")
     vars(first).update(time_paused=span, cost=Decimal("1E-9"), ended_at=at, state={"a": "\0"})
     second = copy(first)
     second.id = new_id()
