@@ -118,7 +118,7 @@ def earlier_calls(approval: Approval, at: datetime) -> list[Earlier]:
     rows = calls.filter(recent | failed, session__user_id=approval.session.user_id or "")
     if approval.target_id is not None:
         # One union, since an OR over the two would be a scan.
-        rows = rows.union(calls.filter(recent, target_id=approval.target_id), all=True)
+        rows = rows.union(calls.filter(recent, target_id=approval.target_id))
     return [
         Earlier(pk, went_wrong(status, result), session_id == approval.session_id, arguments)
         for pk, status, result, session_id, arguments in rows.order_by("-id")[:MOST_EARLIER]

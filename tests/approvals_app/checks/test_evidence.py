@@ -185,6 +185,16 @@ def test_an_earlier_failure_counts_by_its_result_or_its_receipt(world, chat):
     assert other.results(other.ask())["no_failed_attempt"] == "fail"
 
 
+def test_a_failure_for_the_same_user_and_target_is_linked_once(world, chat, refund):
+    first = chat.ask()
+    report(world, claim(world, vote(world, first)), result="Error: the card was declined")
+
+    page = world.browser("approver").get(f"/approvals/{chat.ask().pk}/").text
+
+    assert first.target_id == "A-1"
+    assert page.count("Earlier request") == 1
+
+
 def test_an_equal_call_that_succeeded_within_a_day_is_a_repeat(world, chat):
     report(world, claim(world, vote(world, chat.ask(order_id="A-1", amount=5))))
     report(world, claim(world, vote(world, chat.ask("credit", amount=5))))
