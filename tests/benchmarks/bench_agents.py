@@ -246,5 +246,6 @@ def test_checkpoint(bench):
     # They are stored compressed, so only reading them shows that they are whole.
     page = bench.agent.get("checkpoints/").raise_for_status().json()["results"]
     read = [json.loads(base64.b64decode(row["data"]))["checkpoint"] for row in page]
-    assert read and all(each["channel_values"]["messages"] == messages for each in read)
+    assert read
+    assert all(each["channel_values"]["messages"] == messages for each in read)
     assert bench.events("session.checkpoint.saved") == sent

@@ -2,6 +2,7 @@ from django.utils.translation import gettext_lazy as _
 
 from console.background.notifications.events import EVENTS, EventType
 from console.compliance.privacy import models, pages, selectors, two_person
+from console.compliance.privacy.views.shared import counted
 from console.core.access.kinds import KINDS, Kind
 from console.core.access.permissions import oversees, oversees_everywhere
 from console.core.hooks.config import CONFIG_SECTIONS
@@ -18,7 +19,9 @@ DEMO_PARTS.add("console.compliance.privacy.demo.fill")
 DEMO_ENDINGS.add("console.compliance.privacy.demo.conclude")
 
 KINDS.add(Kind(models.Subject, selectors.subjects_for, page="subject"))
-KINDS.add(Kind(models.Erasure, selectors.erasures_for, page="erasure"))
+KINDS.add(
+    Kind(models.Erasure, selectors.erasures_for, page="erasure", in_words={"counts": counted})
+)
 KINDS.add(Kind(models.Hold, selectors.holds_for, page="hold"))
 KINDS.add(Kind(models.RetentionRule, selectors.rules_for, page="retention_rule"))
 KINDS.add(Kind(models.Confirmation, two_person.confirmations_for, page="confirmation"))

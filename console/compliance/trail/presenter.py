@@ -15,7 +15,7 @@ from django.urls import reverse
 from django.utils.translation import gettext as _
 
 from console.compliance.trail import wording
-from console.core.access.actors import Actor
+from console.core.access.actors import Actor, ActorType, Via
 from console.core.access.kinds import KINDS, kind_name
 from console.core.access.permissions import can
 from console.core.access.roles import Right
@@ -129,6 +129,8 @@ def present_history(reader: Actor, target: Record, page: Page[Envelope]) -> Page
 def _row(envelope: Envelope, names: Mapping[Any, tuple[str, str]]) -> Row:
     said = json.loads(envelope.payload.body) if hasattr(envelope, "payload") else {}
     name, label = names.get(envelope.actor_id) or (said.get("actor", "system"),) * 2
+    if envelope.actor_type == ActorType.SYSTEM and said.get("via") == Via.JOB:
+        label = f"Memwarden ({name})"  # By itself, a name such as "erasure" reads as a typo.
     department, department_name = names.get(envelope.department_id, (None, None))
     verb, noun = wording.phrase(envelope.action, envelope.object_type)
     return Row(

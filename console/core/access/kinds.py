@@ -1,7 +1,7 @@
 """The kinds of object that have a page, so that history, sharing and links work for any app."""
 
-from collections.abc import Callable, Collection, Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
 from typing import Any
 from uuid import UUID
 
@@ -33,6 +33,10 @@ class Kind:
     #: The standing grants that let people see an object, if they are not simply those on its
     #: department. It keeps "who can see this" in step with `visible`.
     seen_with: Callable[[Any], QuerySet[Grant]] | None = None
+    #: By audited field, the labels and values that a history shows in place of its own.
+    in_words: Mapping[str, Callable[[Any], Iterable[tuple[Any, Any]]]] = field(
+        default_factory=dict, hash=False
+    )
 
     @property
     def name(self) -> str:

@@ -143,11 +143,12 @@ def test_the_preview_shows_use_and_requests_and_they_can_be_reopened(cleanups, m
     memory.write(key="seen")
     memory.served()
     memory.write(key="unseen")
-    approval = make_request(world, memory.run)
+    approval = make_request(world, memory.run, target={"type": "order", "id": "A-1007"})
     vote(world, approval)
     make_request(world)
 
     preview = cleanups.preview("set_expiry", {"expires_at": "2099-01-01T00:00:00Z"})
+    assert "A-1007" in world.browser("admin").get(f"/cleanups/{preview['id']}/").text
     done = cleanups.confirm(preview, reopen_requests=True)
 
     assert (preview["recently_used"], preview["unclaimed_request_ids"]) == (1, [str(approval.pk)])

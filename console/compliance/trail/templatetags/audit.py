@@ -5,6 +5,7 @@ from django.template import Context
 from django.utils.translation import gettext as _
 
 from console.compliance.trail.presenter import Row, present_history
+from console.core.access.kinds import KINDS
 from console.core.access.permissions import can
 from console.core.access.roles import Right
 from console.core.audit.models import Nature
@@ -34,13 +35,16 @@ def history(context: Context, target: Record, limit: int = 6) -> dict[str, Any]:
 def changes(row: Row, unfold: bool = False) -> dict[str, Any]:
     before: dict[str, Any] = {}
     after: dict[str, Any] = {}
+    in_words = KINDS[row.object.type].in_words if row.object.type in KINDS else {}
     for field, change in row.changes.items():
         old, new = change.get("before"), change.get("after")
         if old is not None and jsontext.same(old, new):
             # The two differed until they were masked.
             new = _("Changed, but hidden")
         for side, value in ((before, old), (after, new)):
-            if value is not None:
+            if value is not None and field in in_words:
+                side.update((str(label), part) for label, part in in_words[field](value))
+            elif value is not None:
                 side[_("API name") if field == "slug" else words(field)] = value
     return {
         "row": row,

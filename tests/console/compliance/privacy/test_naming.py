@@ -56,6 +56,17 @@ def test_an_erasure_of_nobody_warns_and_its_certificate_says_so(world):
     assert "nothing was held" not in erase(world, "fin_cust").certificate
 
 
+def test_an_erasures_history_is_in_the_words_of_its_page(world):
+    make_run(world)
+
+    page = world.browser("tenant_admin").get(f"/erasures/{erase(world).pk}/").text
+
+    history = page[page.index('class="timeline"') :]
+    assert "Audit details" in history
+    assert "payload" not in history.lower()
+    assert "Memwarden (erasure)" in history
+
+
 def test_other_spellings_are_offered_even_when_something_was_found(world):
     for name in ("cust_1001", "CUST_1001", "cust_1002"):
         make_run(world, name)
