@@ -133,6 +133,11 @@ def attach(row: models.Model, relation: str, other: models.Model) -> None:
     row._state.fields_cache[relation] = other
 
 
+def detach(row: models.Model, relation: str) -> None:
+    """Forget the related row, which is read again if it is asked for."""
+    row._state.fields_cache.pop(relation, None)
+
+
 def plain(value: Any) -> Any:
     """A value with its ids and times spelled as JSON text."""
     if isinstance(value, UUID):

@@ -5,13 +5,12 @@ Locks are taken in one order: the tenant, workspaces by id, then cards by id.
 
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
-from functools import partial
+from functools import cache, partial
 from uuid import UUID
 
 from django.db import transaction
 from django.db.models import Q
 from django.utils import timezone
-from django.utils.functional import cached_property
 from django.utils.translation import gettext as _
 
 from console.core.access.actors import Actor
@@ -36,6 +35,10 @@ class Batch:
         self.capacities = {
             workspace.pk: Capacity(workspace, count_held) for workspace in workspaces
         }
+        held = [capacity.workspace for capacity in self.capacities.values()]
+        self._policies = policies = cache(partial(policies_over, held))
+        # Not a method, which would tie each card to its batch in a reference cycle.
+        self.intake = lambda workspace: intake_of(workspace, policies())
         self.now = timezone.now()
         self.cards: dict[UUID, LockedCard] = {}
         self._by_key: dict[tuple[UUID, str | None], LockedCard] = {}
@@ -74,12 +77,9 @@ class Batch:
         require(self.actor, Right.CURATE, self.cards[card_id].card)
         return self.cards[card_id]
 
-    def intake(self, workspace: Workspace) -> Intake:
-        return intake_of(workspace, self.policies)
-
-    @cached_property
+    @property
     def policies(self) -> list[IntakePolicy]:
-        return policies_over([capacity.workspace for capacity in self.capacities.values()])
+        return self._policies()
 
     def store(self) -> None:
         changed = [locked for locked in self.cards.values() if locked.events]

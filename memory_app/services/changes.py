@@ -10,6 +10,7 @@ from django.db.models import Q
 
 from console.core.access.actors import Actor
 from console.core.access.permissions import NOTHING
+from console.db.base import detach
 from console.lib.errors import Problem
 from memory_app.models import Card, CardVersion
 from memory_app.rules import changes as rules
@@ -33,6 +34,9 @@ def change_cards(
                 outcomes[card_id] = plan(batch.curated(card_id))
             except Problem as problem:
                 outcomes[card_id] = problem
+    # A card and its version refer to each other. Collecting such cycles is a fifth of bulk work.
+    for locked in batch.cards.values():
+        detach(locked.card, "current")
     return outcomes
 
 

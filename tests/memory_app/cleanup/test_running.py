@@ -1,7 +1,9 @@
 """Which cards a cleanup reaches, and how its job behaves."""
 
+import gc
 import os
 import signal
+import weakref
 from contextlib import suppress
 from datetime import timedelta
 
@@ -14,6 +16,8 @@ from console.core.audit.models import Envelope
 from console.identity.organisation.services.grants import grant_role, revoke_grant
 from memory_app.cleanup.presets import PRESETS
 from memory_app.models import Card
+from memory_app.rules.changes import plan_retire
+from memory_app.services import change_cards
 from memory_app.services.expiry import mark_expired
 from tests.approvals_app.factories import make_request, vote
 from tests.console.ops.server.test_serve import family
@@ -137,6 +141,21 @@ def test_it_stops_when_its_starter_loses_the_right_and_a_retry_goes_on(
     grant_role(actor=world.system, role="admin", **place)
     chief.api.post(f"jobs/{started['job_id']}/retry/")
     assert cleanups.finish(started)["changed"] == retired() == 5
+
+
+def test_a_batchs_cards_are_freed_without_the_garbage_collector(world):
+    card, seen = make_card(world), []
+
+    def retire(locked):
+        seen.append(weakref.ref(locked.card))
+        return plan_retire(locked, version=1, reason="Old")
+
+    gc.disable()
+    try:
+        change_cards(actor=world.actor("admin"), plans={card.pk: retire})
+        assert [each() for each in seen] == [None]
+    finally:
+        gc.enable()
 
 
 def test_the_preview_shows_use_and_requests_and_they_can_be_reopened(cleanups, memory, world):
